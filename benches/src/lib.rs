@@ -1,0 +1,1 @@
+//! Latency measurements of the Taktboard control loop.

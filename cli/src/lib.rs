@@ -1,0 +1,1 @@
+//! The Taktboard command.

@@ -1,0 +1,1 @@
+//! Goals, plans and an agenda on a Taktboard blackboard.

@@ -1,0 +1,1 @@
+//! The Taktboard agent as a driver.

@@ -1,0 +1,1 @@
+//! What a vehicle knows, as plain data in SI units.

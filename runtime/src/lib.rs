@@ -1,0 +1,1 @@
+//! A real-time parallel blackboard runtime for robot control.

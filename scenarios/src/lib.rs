@@ -1,0 +1,1 @@
+//! CommonRoad scenarios and a simulator for the Taktboard driver.
