@@ -1,0 +1,5 @@
+//! The `takt` command.
+
+fn main() -> std::process::ExitCode {
+    takt::main()
+}
