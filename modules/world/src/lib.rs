@@ -1,1 +1,27 @@
 //! What a vehicle knows, as plain data in SI units.
+//!
+//! Positions are metres in one flat, right-handed map frame. Headings are radians, anticlockwise from
+//! its x axis, and need not be wrapped. Times are seconds since the system's start.
+//!
+//! ```
+//! use taktboard_world::{Input, Vehicle, VehicleState};
+//!
+//! let start = VehicleState { speed_mps: 10.0, ..VehicleState::default() };
+//! let brake = Input { acceleration_mps2: -2.0, steering_rate_radps: 0.0 };
+//! let later = Vehicle::ks2().step(&start, brake, 1.0);
+//! assert!((later.position.x - 9.0).abs() < 1e-9);
+//! ```
+
+mod geometry;
+mod mission;
+mod road;
+mod shape;
+mod traffic;
+mod vehicle;
+
+pub use geometry::{Interval, Point, wrap_angle};
+pub use mission::{Destination, Mission};
+pub use road::{Lanelet, LaneletId, Neighbour, Phase, Road, Signal, SpeedZone};
+pub use shape::{Rectangle, Shape};
+pub use traffic::{Foresight, Future, Object, ObjectId, Occupancy, Traffic};
+pub use vehicle::{Command, Input, Vehicle, VehicleState};
