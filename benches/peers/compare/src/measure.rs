@@ -1,0 +1,107 @@
+//! The measures: who is compared with whom, and the bar and the aim of each ratio.
+
+use crate::contender::Contender;
+use crate::rounds::{Rounds, Run, median, range};
+
+/// The most that punctual ticks may cost, in percent of one core.
+const MAX_CPU_PERCENT: f64 = 25.0;
+
+#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
+pub enum Measure {
+    Crossbeam,
+    Iceoryx2,
+    Iceoryx2Semaphores,
+    Copper,
+    Lateness,
+    Idle,
+    Payload,
+}
+
+/// A measured value beside its targets. Less is better.
+#[derive(Debug, PartialEq)]
+pub struct Row {
+    pub label: &'static str,
+    pub value: f64,
+    /// The least and the greatest value that a single round gave.
+    pub range: (f64, f64),
+    pub bar: f64,
+    pub aim: Option<f64>,
+}
+
+impl Measure {
+    /// The numerator and the denominator.
+    pub fn contenders(self) -> [Contender; 2] {
+        match self {
+            Self::Crossbeam => [Contender::Threads, Contender::Crossbeam],
+            Self::Iceoryx2 => [Contender::Threads, Contender::Iceoryx2],
+            Self::Iceoryx2Semaphores => [Contender::Threads, Contender::Iceoryx2Semaphores],
+            Self::Copper => [Contender::Inline, Contender::Copper],
+            Self::Lateness => [Contender::Threads, Contender::Cyclictest],
+            Self::Idle => [Contender::IdleModules, Contender::Threads],
+            Self::Payload => [Contender::LargeValue, Contender::SmallValue],
+        }
+    }
+
+    /// Leaves out the rows whose contenders did not run.
+    pub fn rows(self, rounds: &Rounds) -> Vec<Row> {
+        let [ours, theirs] = self.contenders();
+        let ratio = |label, figure: fn(&Run) -> Option<f64>, bar, aim| {
+            let (ours, theirs) = (rounds.series(ours, figure)?, rounds.series(theirs, figure)?);
+            let range = range(ours.iter().zip(&theirs).map(|(ours, theirs)| ours / theirs));
+            Some(Row { label, value: median(ours) / median(theirs), range, bar, aim: Some(aim) })
+        };
+        let chain = |label, bar, aim| vec![ratio(label, |run| Some(run.chain?.chain_ns.p50), bar, aim)];
+        let rows = match self {
+            Self::Crossbeam => chain("Chain on threads, p50, against crossbeam", 1.1, 0.8),
+            Self::Iceoryx2 => chain("Chain on threads, p50, against iceoryx2 as shipped", 0.75, 0.5),
+            Self::Iceoryx2Semaphores => {
+                chain("Chain on threads, p50, against iceoryx2 on semaphores", 0.75, 0.5)
+            }
+            Self::Copper => chain("Chain inline, p50, against Copper", 1.5, 1.0),
+            Self::Lateness => vec![
+                ratio("Tick lateness, p50, against cyclictest", |run| Some(run.lateness_ns.p50), 0.1, 0.01),
+                ratio("Tick lateness, p99, against cyclictest", |run| Some(run.lateness_ns.p99), 1.0, 0.3),
+                rounds.series(ours, |run| Some(run.cpu_percent)).map(|cpu_percent| Row {
+                    label: "CPU use at that lateness, % of a core",
+                    value: median(cpu_percent.clone()),
+                    range: range(cpu_percent),
+                    bar: MAX_CPU_PERCENT,
+                    aim: None,
+                }),
+            ],
+            Self::Idle => chain("Chain with 1,000 idle modules, p50, against none", 1.2, 1.0),
+            Self::Payload => chain("1 MB to four readers, p50, against 8 bytes", 1.2, 1.0),
+        };
+        rows.into_iter().flatten().collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use pacing::Percentiles;
+
+    use super::*;
+    use crate::rounds::tests::run;
+
+    #[test]
+    fn a_ratio_divides_our_median_by_theirs_and_its_range_pairs_the_rounds() {
+        let mut rounds = Rounds::default();
+        for (ours, theirs) in [(10.0, 40.0), (20.0, 10.0), (90.0, 50.0)] {
+            rounds.add(Contender::Threads, run(ours));
+            rounds.add(Contender::Crossbeam, run(theirs));
+        }
+        let rows = Measure::Crossbeam.rows(&rounds);
+        assert_eq!((rows[0].value, rows[0].range), (0.5, (0.25, 2.0)));
+        assert_eq!(Measure::Iceoryx2.rows(&rounds), []);
+    }
+
+    #[test]
+    fn lateness_has_two_ratios_and_our_cpu_use() {
+        let mut rounds = Rounds::default();
+        rounds.add(Contender::Threads, run(10.0));
+        let lateness_ns = Percentiles { p50: 200.0, p99: 800.0, p999: 900.0, max: 900.0 };
+        rounds.add(Contender::Cyclictest, Run { lateness_ns, chain: None, cpu_percent: 1.0 });
+        let values: Vec<_> = Measure::Lateness.rows(&rounds).iter().map(|row| row.value).collect();
+        assert_eq!(values, [0.25, 0.125, 15.0]);
+    }
+}
