@@ -1,0 +1,53 @@
+//! The road of a scenario file.
+
+use std::collections::BTreeSet;
+
+use taktboard_world::{Lanelet, LaneletId, Neighbour, Road};
+
+use super::Defect;
+use super::element::{Element, Parsed};
+use super::rules::Rules;
+
+/// The lanelets come out sorted by id.
+pub(super) fn road<'a>(root: Element<'a>, rules: &mut Rules<'a>) -> Parsed<Road> {
+    let mut ids = BTreeSet::new();
+    for element in root.all("lanelet") {
+        let id = element.id("id")?;
+        if !ids.insert(id) {
+            return Err(element.flaw(Defect::DuplicateId { kind: "lanelet", id }));
+        }
+    }
+    if ids.is_empty() {
+        return Err(root.lacks("<lanelet>"));
+    }
+    let mut lanelets =
+        root.all("lanelet").map(|element| lanelet(element, &ids, rules)).collect::<Parsed<Vec<_>>>()?;
+    lanelets.sort_by_key(|lanelet| lanelet.id);
+    Ok(Road { lanelets })
+}
+
+fn lanelet<'a>(element: Element<'a>, ids: &BTreeSet<LaneletId>, rules: &mut Rules<'a>) -> Parsed<Lanelet> {
+    let (left, right) = (element.child("leftBound")?.points()?, element.child("rightBound")?.points()?);
+    if left.len() != right.len() || left.len() < 2 {
+        return Err(element.flaw(Defect::Bounds { left: left.len(), right: right.len() }));
+    }
+    let target = |link: Element| {
+        let id = link.id("ref")?;
+        if ids.contains(&id) { Ok(id) } else { Err(link.flaw(Defect::UnknownLanelet(id))) }
+    };
+    let neighbour = |link: Element| {
+        let same_direction = match link.attribute("drivingDir")? {
+            "same" => true,
+            "opposite" => false,
+            other => return Err(link.bad_value("drivingDir".to_owned(), other, "same or opposite")),
+        };
+        Ok(Neighbour { id: target(link)?, same_direction })
+    };
+    let mut lanelet = Lanelet::new(element.id("id")?, left, right);
+    lanelet.successors = element.all("successor").map(target).collect::<Parsed<_>>()?;
+    lanelet.left_neighbour = element.maybe("adjacentLeft", neighbour)?;
+    lanelet.right_neighbour = element.maybe("adjacentRight", neighbour)?;
+    lanelet.speed_limit_mps = rules.speed_limit_mps(element);
+    lanelet.signal = rules.signal(element);
+    Ok(lanelet)
+}

@@ -1,0 +1,104 @@
+//! CommonRoad's scenario files (2018b and 2020a) and solution files.
+
+mod element;
+mod error;
+mod lanelets;
+mod obstacles;
+mod problems;
+mod rules;
+mod shapes;
+mod solution;
+
+use std::fs::File;
+use std::io::Read;
+use std::ops::RangeInclusive;
+use std::path::Path;
+
+use roxmltree::{Document, ParsingOptions};
+
+use self::element::{Element, Parsed};
+pub use self::error::{Defect, Flaw, ReadError};
+pub use self::solution::solution;
+use crate::Scenario;
+
+/// The largest file. Public scenarios stay below 5 MiB.
+pub const MAX_FILE_BYTES: u64 = 128 << 20;
+/// The most elements and pieces of text in a file, however they nest.
+pub const MAX_NODES: u32 = 10_000_000;
+/// The highest time step.
+pub const MAX_STEP: u32 = 100_000;
+/// The most planning problems. Each gets a system of its own.
+pub const MAX_PROBLEMS: usize = 32;
+/// The most corners of obstacles over all steps, and of goal areas.
+pub const MAX_CORNERS: usize = 4_000_000;
+/// The largest magnitude of a number. UTM coordinates stay ten times below.
+pub const MAX_MAGNITUDE: f64 = 1e8;
+/// The lengths of a step that can be driven.
+pub const STEP_RANGE_S: RangeInclusive<f64> = 0.01..=1.0;
+
+/// A scenario, and what was left out of it.
+#[derive(Debug)]
+pub struct Reading {
+    /// The scenario.
+    pub scenario: Scenario,
+    /// Speed limits and traffic lights that could not be understood.
+    pub warnings: Vec<Flaw>,
+}
+
+/// Reads a scenario file.
+pub fn read(path: &Path) -> Result<Reading, ReadError> {
+    let mut bytes = Vec::new();
+    File::open(path)
+        .and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes))
+        .map_err(|cause| ReadError::Io { path: path.to_owned(), cause })?;
+    if bytes.len() as u64 > MAX_FILE_BYTES {
+        return Err(ReadError::TooLarge { path: path.to_owned() });
+    }
+    parse(&bytes).map_err(|flaw| ReadError::Flawed { path: path.to_owned(), flaw })
+}
+
+/// Reads a scenario from a file's contents.
+pub fn parse(bytes: &[u8]) -> Result<Reading, Flaw> {
+    let (text, ..) = encoding_rs::UTF_8.decode(bytes);
+    let options = ParsingOptions { nodes_limit: MAX_NODES, ..ParsingOptions::default() };
+    let document =
+        Document::parse_with_options(&text, options).map_err(|error| Flaw::in_xml(error, &text))?;
+    scenario(Element::root(&document))
+}
+
+/// Turns the file's steps into ours, which count from the first vehicle's start.
+#[derive(Clone, Copy)]
+struct Timing {
+    step_s: f64,
+    offset: u32,
+}
+
+impl Timing {
+    fn time_s(self, file_step: f64) -> f64 {
+        (file_step - f64::from(self.offset)) * self.step_s
+    }
+}
+
+fn scenario(root: Element) -> Parsed<Reading> {
+    if root.name() != "commonRoad" {
+        return Err(root.flaw(Defect::NotAScenario(root.name().to_owned())));
+    }
+    let version = root.attribute("commonRoadVersion")?;
+    if !["2018b", "2020a"].contains(&version) {
+        return Err(root.flaw(Defect::Version(version.to_owned())));
+    }
+    let step_s = root.number_attribute("timeStepSize")?;
+    if !STEP_RANGE_S.contains(&step_s) {
+        return Err(root.flaw(Defect::StepSize(step_s)));
+    }
+    let id = root.attribute("benchmarkID")?.to_owned();
+    let timing = Timing { step_s, offset: problems::first_step(root)? };
+
+    let mut rules = rules::Rules::of(root, timing);
+    let road = lanelets::road(root, &mut rules)?;
+    let problems = problems::all(root, &road, timing)?;
+    let obstacles = obstacles::all(root, &road, timing)?;
+    let (version, step_offset) = (version.to_owned(), timing.offset);
+    let scenario = Scenario { id, version, step_s, step_offset, road, obstacles, problems };
+    Ok(Reading { scenario, warnings: rules.warnings })
+}

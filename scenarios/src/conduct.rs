@@ -1,0 +1,128 @@
+//! How well a trip was driven. CommonRoad's checker looks at none of this.
+
+use std::f64::consts::FRAC_PI_2;
+
+use serde::{Deserialize, Serialize};
+use taktboard_world::{Lanelet, Point, VehicleState, wrap_angle};
+
+use crate::geometry::Frame;
+use crate::simulator::objects_around;
+use crate::simulator::surface::Surface;
+use crate::{Scenario, Simulator, Trip};
+
+/// Passengers find more than this harsh, speeding up or braking.
+const HARSH_MPS2: f64 = 4.0;
+/// Keeps an acceleration of exactly the harsh one from counting.
+const ROUNDING: f64 = 1.02;
+/// About the error that a speed camera forgives.
+const SPEED_TOLERANCE: f64 = 1.03;
+/// The least time to the vehicle ahead.
+const MIN_HEADWAY_S: f64 = 1.0;
+/// A vehicle heading further than this from our way crosses it, and is not followed.
+const SAME_WAY_RAD: f64 = 0.5;
+
+/// How often a rule was broken. An unbroken run of steps counts once.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Violations {
+    /// Faster than the lane's limit.
+    pub speeding: usize,
+    /// Less than a second behind the vehicle ahead.
+    pub tailgating: usize,
+    /// The vehicle's centre only in lanes that run against it, as when overtaking.
+    pub wrong_way: usize,
+    /// The vehicle's front passed a lane's end at red.
+    pub red_light: usize,
+}
+
+impl Violations {
+    /// Each rule's name and count.
+    pub fn named(&self) -> [(&'static str, usize); 4] {
+        let Self { speeding, tailgating, wrong_way, red_light } = *self;
+        [
+            ("speeding", speeding),
+            ("tailgating", tailgating),
+            ("wrong way", wrong_way),
+            ("red light", red_light),
+        ]
+    }
+}
+
+pub(crate) fn harsh_steps(trip: &Trip) -> usize {
+    let acceleration_mps2 =
+        |a: &VehicleState, b: &VehicleState| (b.speed_mps - a.speed_mps) / (b.time_s - a.time_s);
+    trip.states
+        .windows(2)
+        .filter(|pair| acceleration_mps2(&pair[0], &pair[1]).abs() > HARSH_MPS2 * ROUNDING)
+        .count()
+}
+
+pub(crate) fn violations(
+    scenario: &Scenario,
+    surface: &Surface,
+    trips: &[Trip],
+    vehicle: usize,
+) -> Violations {
+    let states = &trips[vehicle].states;
+    let lanes_at = |point: Point| surface.lanelets_at(point).map(|index| &scenario.road.lanelets[index]);
+    let our_lanes = |state: &VehicleState, point: Point| {
+        let heading_rad = state.heading_rad;
+        lanes_at(point).filter(move |lane| runs_along(lane, point, heading_rad))
+    };
+    let speeding = |state: &VehicleState| {
+        // Where lanes overlap, as in a junction, the vehicle gets the benefit of the doubt.
+        let limits =
+            our_lanes(state, state.position).map(|lane| lane.speed_limit_mps.unwrap_or(f64::INFINITY));
+        limits.reduce(f64::max).is_some_and(|limit_mps| state.speed_mps > limit_mps * SPEED_TOLERANCE)
+    };
+    let wrong_way = |state: &VehicleState| {
+        lanes_at(state.position).next().is_some() && our_lanes(state, state.position).next().is_none()
+    };
+    let runs_red = |pair: &&[VehicleState]| {
+        let (before, after) = (front(&pair[0]), front(&pair[1]));
+        our_lanes(&pair[0], before).any(|lane| {
+            is_past_end(lane, after)
+                && !is_past_end(lane, before)
+                && lane.signal.as_ref().is_some_and(|signal| signal.is_red(pair[1].time_s))
+        })
+    };
+    Violations {
+        speeding: episodes(states, speeding),
+        tailgating: episodes(states, |state| tailgates(scenario, trips, vehicle, state)),
+        wrong_way: episodes(states, wrong_way),
+        red_light: states.windows(2).filter(runs_red).count(),
+    }
+}
+
+fn episodes(states: &[VehicleState], breaks_rule: impl Fn(&VehicleState) -> bool) -> usize {
+    let broken: Vec<bool> = states.iter().map(breaks_rule).collect();
+    broken.chunk_by(PartialEq::eq).filter(|run| run[0]).count()
+}
+
+fn front(state: &VehicleState) -> Point {
+    state.position + Point::unit(state.heading_rad) * (Simulator::VEHICLE.length_m / 2.0)
+}
+
+fn runs_along(lane: &Lanelet, point: Point, heading_rad: f64) -> bool {
+    let segments = lane.centre().zip(lane.centre().skip(1)).filter(|(a, b)| a != b);
+    let distance_m = |&(a, b): &(Point, Point)| point.distance_to_segment(a, b);
+    let nearest = segments.min_by(|one, other| distance_m(one).total_cmp(&distance_m(other)));
+    nearest.is_some_and(|(a, b)| wrap_angle((b - a).heading_rad() - heading_rad).abs() < FRAC_PI_2)
+}
+
+fn is_past_end(lane: &Lanelet, point: Point) -> bool {
+    let ends = lane.right.last().zip(lane.left.last());
+    ends.is_some_and(|(&right, &left)| (left - right).cross(point - right) < 0.0)
+}
+
+fn tailgates(scenario: &Scenario, trips: &[Trip], vehicle: usize, state: &VehicleState) -> bool {
+    let own = Simulator::VEHICLE.body(state);
+    let frame = Frame::of(&own);
+    objects_around(scenario, trips, vehicle, scenario.step_at(state.time_s)).any(|other| {
+        let at = frame.to_local(other.body.centre);
+        let gap_m = at.x - (own.length_m + other.body.length_m) / 2.0;
+        at.x > 0.0
+            && at.y.abs() < (own.width_m + other.body.width_m) / 2.0
+            && gap_m < state.speed_mps * MIN_HEADWAY_S
+            && wrap_angle(other.body.heading_rad - own.heading_rad).abs() < SAME_WAY_RAD
+    })
+}

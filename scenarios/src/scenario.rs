@@ -1,0 +1,130 @@
+//! A scenario as plain data, whatever it was made from.
+
+use serde::{Deserialize, Serialize};
+use taktboard_world::{
+    Foresight, Future, Mission, ObjectId, Occupancy, Rectangle, Road, Shape, VehicleState,
+};
+
+/// A road, recorded traffic, and a task for each vehicle to drive.
+///
+/// Steps and times count from the start of the first vehicle.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Scenario {
+    /// CommonRoad's benchmark id, or a built-in scenario's name.
+    pub id: String,
+    /// The CommonRoad version that a solution must name.
+    pub version: String,
+    /// The length of a step.
+    pub step_s: f64,
+    /// What the file calls our step 0.
+    pub step_offset: u32,
+    /// The road.
+    pub road: Road,
+    /// The traffic, which never reacts.
+    pub obstacles: Vec<Obstacle>,
+    /// One problem for each driven vehicle.
+    pub problems: Vec<Problem>,
+}
+
+/// The task of one driven vehicle.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Problem {
+    /// Its name.
+    pub id: u64,
+    /// Where and when it starts.
+    pub start: VehicleState,
+    /// Where it should go.
+    pub mission: Mission,
+    /// The last step at which it can arrive.
+    pub last_step: usize,
+}
+
+/// Something that must not be touched.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Obstacle {
+    /// Its name.
+    pub id: ObjectId,
+    /// Where it is.
+    pub motion: Motion,
+}
+
+/// Where an obstacle is at each step.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Motion {
+    /// In one place for ever.
+    Fixed(Place),
+    /// In one place at each step from the first on, and nowhere before or after.
+    Moving {
+        /// The step of the first place.
+        first_step: usize,
+        /// The places.
+        places: Vec<Place>,
+    },
+}
+
+/// An obstacle at one step.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Place {
+    /// It takes the union of these shapes.
+    pub shapes: Vec<Shape>,
+    /// A rectangle around them, which is what a sensor sees.
+    pub body: Rectangle,
+    /// Its speed, where recorded.
+    pub speed_mps: Option<f64>,
+}
+
+impl Place {
+    /// The place of a rectangular obstacle.
+    pub fn of(body: Rectangle, speed_mps: f64) -> Self {
+        Self { shapes: vec![Shape::Rectangle(body)], body, speed_mps: Some(speed_mps) }
+    }
+}
+
+impl Obstacle {
+    /// Where it is at `step`, if it exists then.
+    pub fn at(&self, step: usize) -> Option<&Place> {
+        match &self.motion {
+            Motion::Fixed(place) => Some(place),
+            Motion::Moving { first_step, places } => places.get(step.checked_sub(*first_step)?),
+        }
+    }
+}
+
+impl Scenario {
+    /// The time of a step.
+    pub fn time_s(&self, step: usize) -> f64 {
+        step as f64 * self.step_s
+    }
+
+    /// The step nearest to a time.
+    pub fn step_at(&self, time_s: f64) -> usize {
+        (time_s / self.step_s).round() as usize
+    }
+
+    /// How the others know a driven vehicle: by its problem's id, unless an obstacle has that too.
+    pub fn object_id(&self, vehicle: usize) -> ObjectId {
+        let id = self.problems[vehicle].id;
+        let taken = self.obstacles.iter().any(|obstacle| obstacle.id == id);
+        if taken { ObjectId::MAX - vehicle as u64 } else { id }
+    }
+
+    /// The obstacles that exist at `step`.
+    pub fn obstacles_at(&self, step: usize) -> impl Iterator<Item = (ObjectId, &Place)> {
+        self.obstacles.iter().filter_map(move |obstacle| Some((obstacle.id, obstacle.at(step)?)))
+    }
+
+    /// The traffic's whole future.
+    pub fn foresight(&self) -> Foresight {
+        let future = |&Obstacle { id, ref motion }: &Obstacle| match motion {
+            Motion::Fixed(place) => Future::Fixed { id, shapes: place.shapes.clone() },
+            Motion::Moving { first_step, places } => {
+                let occupancy = |(step, place): (usize, &Place)| Occupancy {
+                    time_s: self.time_s(step),
+                    shapes: place.shapes.clone(),
+                };
+                Future::Moving { id, occupancies: (*first_step..).zip(places).map(occupancy).collect() }
+            }
+        };
+        Foresight { futures: self.obstacles.iter().map(future).collect() }
+    }
+}

@@ -1,0 +1,91 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<commonRoad timeStepSize="0.1" commonRoadVersion="2018b" benchmarkID="ZAM_Street-1_1_T-1" author="Taktboard" affiliation="" source="Hauptstraße, made up" tags="" date="2026-01-01">
+  <lanelet id="1">
+    <leftBound>
+      <point><x>0</x><y>1.75</y></point>
+      <point><x>30</x><y>1.75</y></point>
+      <point><x>60</x><y>1.75</y></point>
+    </leftBound>
+    <rightBound>
+      <point><x>0</x><y>-1.75</y></point>
+      <point><x>30</x><y>-1.75</y></point>
+      <point><x>60</x><y>-1.75</y></point>
+    </rightBound>
+    <successor ref="2"/>
+    <adjacentLeft ref="3" drivingDir="opposite"/>
+    <speedLimit>13.9</speedLimit>
+  </lanelet>
+  <lanelet id="2">
+    <leftBound>
+      <point><x>60</x><y>1.75</y></point>
+      <point><x>200</x><y>1.75</y></point>
+    </leftBound>
+    <rightBound>
+      <point><x>60</x><y>-1.75</y></point>
+      <point><x>200</x><y>-1.75</y></point>
+    </rightBound>
+    <predecessor ref="1"/>
+    <speedLimit>13.9</speedLimit>
+  </lanelet>
+  <lanelet id="3">
+    <leftBound>
+      <point><x>60</x><y>1.75</y></point>
+      <point><x>0</x><y>1.75</y></point>
+    </leftBound>
+    <rightBound>
+      <point><x>60</x><y>5.25</y></point>
+      <point><x>0</x><y>5.25</y></point>
+    </rightBound>
+    <adjacentLeft ref="1" drivingDir="opposite"/>
+  </lanelet>
+  <obstacle id="10">
+    <role>static</role>
+    <type>parkedVehicle</type>
+    <shape><rectangle><length>4.5</length><width>1.8</width></rectangle></shape>
+    <initialState>
+      <position><point><x>30</x><y>4</y></point></position>
+      <orientation><exact>0</exact></orientation>
+      <time><exact>0</exact></time>
+      <velocity><exact>0</exact></velocity>
+    </initialState>
+  </obstacle>
+  <obstacle id="11">
+    <role>dynamic</role>
+    <type>car</type>
+    <shape><rectangle><length>4.5</length><width>1.8</width></rectangle></shape>
+    <initialState>
+      <position><point><x>40</x><y>0</y></point></position>
+      <orientation><exact>0</exact></orientation>
+      <time><exact>0</exact></time>
+      <velocity><exact>12</exact></velocity>
+    </initialState>
+    <trajectory>
+      <state>
+        <position><point><x>41.2</x><y>0</y></point></position>
+        <orientation><exact>0</exact></orientation>
+        <time><exact>1</exact></time>
+        <velocity><exact>12</exact></velocity>
+      </state>
+      <state>
+        <position><point><x>42.4</x><y>0</y></point></position>
+        <orientation><exact>0</exact></orientation>
+        <time><exact>2</exact></time>
+        <velocity><exact>12</exact></velocity>
+      </state>
+    </trajectory>
+  </obstacle>
+  <planningProblem id="100">
+    <initialState>
+      <position><point><x>10</x><y>0</y></point></position>
+      <orientation><exact>0</exact></orientation>
+      <time><exact>0</exact></time>
+      <velocity><exact>10</exact></velocity>
+      <yawRate><exact>0</exact></yawRate>
+      <slipAngle><exact>0</exact></slipAngle>
+    </initialState>
+    <goalState>
+      <position><lanelet ref="2"/></position>
+      <time><intervalStart>30</intervalStart><intervalEnd>80</intervalEnd></time>
+    </goalState>
+  </planningProblem>
+</commonRoad>
