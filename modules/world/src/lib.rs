@@ -12,6 +12,7 @@
 //! assert!((later.position.x - 9.0).abs() < 1e-9);
 //! ```
 
+mod devices;
 mod geometry;
 mod mission;
 mod road;
@@ -19,6 +20,9 @@ mod shape;
 mod traffic;
 mod vehicle;
 
+pub use devices::{
+    FixQuality, GnssFix, ImuReading, LidarScan, MotorCommand, MotorReading, MotorTimeout, RadioFrame,
+};
 pub use geometry::{Interval, Point, wrap_angle};
 pub use mission::{Destination, Mission};
 pub use road::{Lanelet, LaneletId, Neighbour, Phase, Road, Signal, SpeedZone};

@@ -1,0 +1,211 @@
+//! A codec on a port: handshake, reading, diagnosis and reconnection. It keeps no clock of its own.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
+
+use crate::{Codec, Counts, Decoder, Health, Line, Outbox, Port, Problem, Wire};
+
+/// Longer than a slow receiver's period and a lidar's spin-up.
+const PATIENCE: Duration = Duration::from_secs(3);
+const FIRST_BACKOFF: Duration = Duration::from_millis(100);
+const LONGEST_BACKOFF: Duration = Duration::from_secs(2);
+const RATE_WINDOW: Duration = Duration::from_secs(1);
+/// The pace of handshakes and polls.
+const LONGEST_WAIT: Duration = Duration::from_millis(5);
+/// A terminal buffers no more than this.
+const READ_BYTES: usize = 4096;
+
+/// One device. It opens its port at the first [`poll`](Self::poll), and again after any loss.
+pub struct Device<C: Codec> {
+    fresh_codec: C,
+    port: Box<dyn Port>,
+    line: Line,
+    decoder: Decoder<C>,
+    outbox: Outbox,
+    outlet: Outlet,
+    connection: Option<Connection>,
+    retry_at: Duration,
+    backoff: Duration,
+    opened_before: bool,
+    health: Health,
+    last_reading: Option<Duration>,
+    /// When the rate's window began, and the count of readings then.
+    rate_window: (Duration, u64),
+}
+
+struct Connection {
+    wire: Arc<dyn Wire>,
+    opened: Duration,
+    /// Since when there has been no reading, and the counts then.
+    quiet: (Duration, Counts),
+}
+
+/// Sends commands to a device from another thread. It never waits and never keeps a command.
+#[derive(Clone, Default)]
+pub struct Outlet(Arc<OutletState>);
+
+#[derive(Default)]
+struct OutletState {
+    /// Present once the handshake allows commands.
+    wire: Mutex<Option<Arc<dyn Wire>>>,
+    dropped_writes: AtomicU64,
+}
+
+impl Outlet {
+    /// Sends the bytes now, or drops them if the device is absent, not ready or stalled.
+    pub fn send(&self, bytes: &[u8]) {
+        let wire = self.0.wire.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        if let Some(wire) = wire {
+            self.write(&*wire, bytes);
+        }
+    }
+
+    fn write(&self, wire: &dyn Wire, bytes: &[u8]) {
+        if !bytes.is_empty() && !wire.write(bytes) {
+            self.0.dropped_writes.fetch_add(1, Ordering::Relaxed);
+        }
+    }
+
+    fn connect(&self, wire: Option<Arc<dyn Wire>>) {
+        // Bound, so that the old wire closes after the lock is released.
+        let _old = std::mem::replace(&mut *self.0.wire.lock().unwrap_or_else(PoisonError::into_inner), wire);
+    }
+
+    fn deliver(&self, outbox: &mut Outbox, wire: &dyn Wire) {
+        if let Some(level) = outbox.dtr {
+            wire.set_dtr(level);
+        }
+        self.write(wire, outbox.bytes());
+        outbox.clear();
+    }
+}
+
+impl<C: Codec> Device<C> {
+    /// A device at its protocol's default baud rate.
+    pub fn new(codec: C, port: impl Port) -> Self {
+        let baud = C::PROTOCOL.default_baud();
+        Self {
+            decoder: Decoder::new(codec.clone()),
+            fresh_codec: codec,
+            port: Box::new(port),
+            line: Line { baud, even_parity_two_stop_bits: C::PROTOCOL.even_parity_two_stop_bits },
+            outbox: Outbox::new(baud),
+            outlet: Outlet::default(),
+            connection: None,
+            retry_at: Duration::ZERO,
+            backoff: FIRST_BACKOFF,
+            opened_before: false,
+            health: Health::default(),
+            last_reading: None,
+            rate_window: (Duration::ZERO, 0),
+        }
+    }
+
+    /// Sets the baud rate. `None` keeps the default.
+    pub fn baud(mut self, baud: impl Into<Option<u32>>) -> Self {
+        self.line.baud = baud.into().unwrap_or(self.line.baud);
+        self.outbox = Outbox::new(self.line.baud);
+        self
+    }
+
+    /// The handle for commands.
+    pub fn outlet(&self) -> Outlet {
+        self.outlet.clone()
+    }
+
+    /// Blocks until bytes arrive, or for a few milliseconds.
+    pub fn wait(&self) {
+        match &self.connection {
+            Some(connection) => connection.wire.wait(LONGEST_WAIT),
+            None => self.port.pause(LONGEST_WAIT),
+        }
+    }
+
+    /// Does all that is due at `now`, on any steady clock that started near zero, without waiting.
+    pub fn poll(&mut self, now: Duration, emit: impl FnMut(C::Reading)) {
+        if let Err(problem) = self.exchange(now, emit) {
+            self.health.problem = Some(problem);
+            // A device that returns while its old port is open gets another name.
+            self.outlet.connect(None);
+            if let Some(connection) = self.connection.take() {
+                // Closing would wait for a stalled device to take the rest.
+                connection.wire.discard_output();
+            }
+            self.retry_at = now + self.backoff;
+            self.backoff = (self.backoff * 2).min(LONGEST_BACKOFF);
+        }
+        let (began, readings_then) = self.rate_window;
+        if now >= began + RATE_WINDOW {
+            self.health.rate_hz = (self.health.readings - readings_then) as f64 / (now - began).as_secs_f64();
+            self.rate_window = (now, self.health.readings);
+        }
+        self.health.connected = self.connection.is_some();
+        self.health.age_s = self.last_reading.map(|then| now.saturating_sub(then).as_secs_f64());
+        self.health.bad_frames = self.decoder.counts().bad_frames;
+        self.health.dropped_writes = self.outlet.0.dropped_writes.load(Ordering::Relaxed);
+    }
+
+    /// The device's health at the last poll.
+    pub fn health(&self) -> &Health {
+        &self.health
+    }
+
+    fn exchange(&mut self, now: Duration, mut emit: impl FnMut(C::Reading)) -> Result<(), Problem> {
+        if self.connection.is_none() && now >= self.retry_at {
+            let wire = self.port.open(self.line)?;
+            self.decoder.restart(self.fresh_codec.clone());
+            self.connection = Some(Connection { wire, opened: now, quiet: (now, self.decoder.counts()) });
+            self.health.reconnections += u64::from(std::mem::replace(&mut self.opened_before, true));
+        }
+        let Some(connection) = &mut self.connection else { return Ok(()) };
+
+        let talked = self.decoder.codec.talk(now.saturating_sub(connection.opened), &mut self.outbox);
+        self.outlet.deliver(&mut self.outbox, &*connection.wire);
+        talked.map_err(|cause| Problem::Unusable { port: self.port.name(), cause: cause.0 })?;
+
+        let mut buffer = [0; READ_BYTES];
+        let read = connection.wire.read(&mut buffer);
+        let count =
+            read.map_err(|cause| Problem::Lost { port: self.port.name(), cause: cause.to_string() })?;
+        let readings_before = self.health.readings;
+        self.decoder.push(&buffer[..count], |reading| {
+            self.health.readings += 1;
+            emit(reading);
+        });
+        self.outlet.connect(self.decoder.codec.accepts_commands().then(|| connection.wire.clone()));
+
+        let (counts, (quiet_since, counts_then)) = (self.decoder.counts(), connection.quiet);
+        if self.health.readings > readings_before {
+            connection.quiet = (now, counts);
+            (self.last_reading, self.health.problem, self.backoff) = (Some(now), None, FIRST_BACKOFF);
+        } else if now >= quiet_since + PATIENCE {
+            connection.quiet = (now, counts);
+            self.health.problem = Some(self.diagnose(counts_then, counts)?);
+        }
+        Ok(())
+    }
+
+    /// Why there was no reading. An error if only a new handshake can help.
+    fn diagnose(&self, before: Counts, after: Counts) -> Result<Problem, Problem> {
+        let (port, baud) = (self.port.name(), self.line.baud);
+        let (protocol, advice) = (C::PROTOCOL.name.to_owned(), C::PROTOCOL.advice.to_owned());
+        if after.frames > before.frames {
+            Ok(Problem::Idle { port, protocol, advice })
+        } else if after.skipped_bytes > before.skipped_bytes {
+            Err(Problem::Garbled { port, baud, protocol, usual_bauds: C::PROTOCOL.bauds.to_vec(), advice })
+        } else {
+            Err(Problem::Silent { port, baud, advice })
+        }
+    }
+}
+
+impl<C: Codec> Drop for Device<C> {
+    /// The outlet keeps the port open, so that a sink's last command still goes out.
+    fn drop(&mut self) {
+        if let Some(connection) = &self.connection {
+            self.decoder.codec.farewell(&mut self.outbox);
+            self.outlet.deliver(&mut self.outbox, &*connection.wire);
+        }
+    }
+}

@@ -1,0 +1,31 @@
+//! Serial devices for Taktboard.
+//!
+//! A [`Codec`] knows one protocol and does no I/O. A [`Decoder`] runs it over bytes that arrive in
+//! any pieces. A [`Device`] runs it over a [`Port`], with the handshake, reconnection and [`Health`]
+//! that every device needs. To add a device, write a codec: see `examples/own_codec.rs`.
+//!
+//! ```
+//! use taktboard_drivers::{Decoder, codecs::Nmea};
+//!
+//! let mut decoder = Decoder::new(Nmea::default());
+//! let mut fixes = Vec::new();
+//! decoder.push(b"noise$GPGGA,120000,4830.00,N,00", |fix| fixes.push(fix));
+//! decoder.push(b"915.00,E,4,12,0.8,300,M,48,M,,*42\r\n", |fix| fixes.push(fix));
+//! decoder.finish(|fix| fixes.push(fix));
+//! assert_eq!((fixes[0].latitude_deg, fixes[0].longitude_deg), (48.5, 9.25));
+//! ```
+
+mod codec;
+pub mod codecs;
+mod decoder;
+mod device;
+mod health;
+mod port;
+mod sweep;
+
+pub use codec::{Codec, Outbox, Protocol, Step, Unusable};
+pub use decoder::{Counts, Decoder};
+pub use device::{Device, Outlet};
+pub use health::{Health, Problem};
+pub use port::{Line, ListedPort, Port, Serial, Wire, list_ports};
+pub use sweep::Sweep;

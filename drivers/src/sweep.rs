@@ -1,0 +1,76 @@
+//! Gathers a lidar's points into whole turns.
+
+use std::time::Duration;
+
+use taktboard_world::LidarScan;
+
+/// Half a degree each, which is about as fine as these lidars measure.
+const SECTORS: usize = 720;
+/// A turn that took longer has an outage in it, and mixes old points with new.
+const SLOWEST_TURN: Duration = Duration::from_millis(500);
+
+/// Turns clockwise points, however many there are in a turn, into anticlockwise scans.
+#[derive(Debug)]
+pub struct Sweep {
+    ranges_m: Vec<f32>,
+    last_deg: Option<f64>,
+    /// Where the head is, counted from the start of this turn. Unlike the angle, it does not wrap.
+    progress_deg: f64,
+    /// When this turn began. The first is joined part-way, and dropped.
+    began: Option<Duration>,
+}
+
+impl Default for Sweep {
+    fn default() -> Self {
+        Self { ranges_m: vec![0.0; SECTORS], last_deg: None, progress_deg: 0.0, began: None }
+    }
+}
+
+impl Sweep {
+    /// Takes the next point, with a range of zero for no return. Gives the turn that it ends.
+    pub fn add(&mut self, clockwise_deg: f64, range_m: f64, now: Duration) -> Option<LidarScan> {
+        self.progress_deg += match self.last_deg.replace(clockwise_deg) {
+            None => clockwise_deg,
+            // Angles jitter backward a little; anything else is a step forward.
+            Some(last_deg) => (clockwise_deg - last_deg + 45.0).rem_euclid(360.0) - 45.0,
+        };
+        let mut ended = None;
+        if self.progress_deg >= 360.0 {
+            self.progress_deg -= 360.0;
+            let ranges_m = std::mem::replace(&mut self.ranges_m, vec![0.0; SECTORS]);
+            ended = self
+                .began
+                .replace(now)
+                .map(|began| now.saturating_sub(began))
+                .filter(|turn| *turn <= SLOWEST_TURN)
+                .map(|turn| LidarScan { ranges_m, turn_s: turn.as_secs_f64() });
+        }
+        let sector = ((-clockwise_deg).rem_euclid(360.0) / 360.0 * SECTORS as f64) as usize % SECTORS;
+        let (nearest_m, range_m) = (&mut self.ranges_m[sector], range_m as f32);
+        if range_m > 0.0 && (*nearest_m == 0.0 || range_m < *nearest_m) {
+            *nearest_m = range_m;
+        }
+        ended
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn jitter_around_zero_gives_one_mirrored_scan_a_turn() {
+        let mut sweep = Sweep::default();
+        let scans: Vec<_> = (100..1100)
+            .filter_map(|step| {
+                let angle_deg = f64::from(step + if step % 2 == 0 { 0 } else { -3 }) % 360.0;
+                sweep.add(angle_deg, if angle_deg == 90.0 { 2.0 } else { 0.0 }, Duration::ZERO)
+            })
+            .collect();
+        assert_eq!(scans.len(), 2);
+        for scan in scans {
+            let hits: Vec<_> = scan.ranges_m.iter().enumerate().filter(|(_, range)| **range > 0.0).collect();
+            assert_eq!(hits, [(SECTORS * 3 / 4, &2.0)], "90° clockwise is 270° anticlockwise");
+        }
+    }
+}
