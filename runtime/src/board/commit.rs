@@ -1,0 +1,137 @@
+//! Transaction out (rule 2), and what a discard gives back (rule 5).
+
+use super::{Board, Frame, Held, Request, Taken};
+use crate::incident::Event;
+use crate::journal::{Record, Return};
+use crate::system::Role;
+use crate::value::Shared;
+use crate::{Discard, ModuleId, Time};
+
+/// An item is dropped at this much blame: after three discards in which it was the last one taken, and
+/// so the likeliest cause, or after twelve in which it was taken at all.
+const BLAME_LIMIT: u8 = 12;
+const BLAME_OF_LAST_ITEM: u8 = 4;
+
+/// Who writes, on the strength of which reading, and when.
+#[derive(Clone, Copy)]
+pub(super) struct Authorship {
+    pub module: ModuleId,
+    pub origin: Time,
+    pub now: Time,
+}
+
+impl Board {
+    /// Whether every queue still has room for what the frame pushes.
+    pub fn has_room_for(&self, frame: &Frame) -> bool {
+        let mut queues = frame.modification.writes.iter().filter(|port| port.is_queue);
+        queues.all(|port| port.staged.len() <= self.cells[port.entry].room())
+    }
+
+    /// Carries out a verdict: all of the modification if there is no `discard`, and otherwise none of it.
+    /// The frame's requests are left for the control unit.
+    #[inline]
+    pub fn settle(&mut self, frame: &mut Frame, discard: Option<Discard>, blamed: bool, now: Time) {
+        let author = Authorship { module: frame.ticket.module, origin: frame.origin(), now };
+        if let Some(state) = frame.saved.take() {
+            self.outbox.record(|| Record::State { module: author.module, state });
+        }
+        for &taken in frame.modification.takes.iter().filter(|taken| taken.count > 0) {
+            self.outbox.record(|| Record::Took(taken));
+            if discard.is_none() || self.wiring.job_of(author.module).role == Role::Sink {
+                self.remove(taken);
+            } else if blamed {
+                self.blame(taken, author.module, now);
+            }
+        }
+        if discard.is_none() {
+            if !frame.modification.requests.is_empty() {
+                self.note_requests(frame);
+            }
+            for port in &mut frame.modification.writes {
+                for value in port.staged.drain(..) {
+                    if self.cells[port.entry].has_reactions {
+                        self.screen_write(port.entry, port.offer, value, author);
+                    } else {
+                        self.write(port.entry, port.offer, value, author, true);
+                    }
+                }
+            }
+        }
+        let (module, origin, signal, seen) = (author.module, author.origin, frame.signal, frame.seen);
+        self.outbox
+            .record(|| Record::Returned(Return { module, at: now, signal, discard, blamed, seen, origin }));
+    }
+
+    /// Settles an activation that never returned. Nobody knows what it took, so the front items get the blame.
+    pub fn abandon(&mut self, module: ModuleId, now: Time) {
+        self.outbox.record(|| Record::Abandoned { module, at: now });
+        let wiring = self.wiring.clone();
+        for &entry in &wiring.job_of(module).takes {
+            if let Some(front) = self.cells[entry].items.iter().find(|item| item.screened) {
+                self.blame(Taken { entry, count: 1, last_version: front.held.stamp.version }, module, now);
+            }
+        }
+    }
+
+    #[inline]
+    pub(super) fn write(&mut self, entry: usize, offer: usize, value: Shared, by: Authorship, direct: bool) {
+        let cell = &mut self.cells[entry];
+        if cell.is_queue() && cell.room() == 0 {
+            // Only a redirection can have taken room that the verdict counted on.
+            return self.report(by.now, Some(by.module), Event::ItemsRefused { queue: entry, count: 1 });
+        }
+        let stamp = cell.next_stamp(Some(by.module), by.origin, by.now);
+        self.outbox.record(|| Record::Wrote { entry, value: value.clone(), stamp, direct });
+        self.store(entry, offer, Held { value, stamp });
+    }
+
+    /// Journals the requests, and turns those for the reaction table into one write of it.
+    fn note_requests(&mut self, frame: &mut Frame) {
+        let mut edited = None;
+        for &request in &frame.modification.requests {
+            self.outbox.record(|| Record::Asked(request));
+            if let Request::Install(reaction) | Request::Remove(reaction) = request {
+                edited
+                    .get_or_insert_with(|| self.table())
+                    .set(reaction, request == Request::Install(reaction));
+            }
+        }
+        let mut ports = frame.modification.writes.iter_mut();
+        if edited.is_some()
+            && let Some(port) = ports.find(|port| Some(port.entry) == self.wiring.table)
+        {
+            port.replace(|slot| *slot = edited);
+        }
+    }
+
+    fn remove(&mut self, taken: Taken) {
+        let items = &mut self.cells[taken.entry].items;
+        let mut position = 0;
+        for _ in 0..taken.count {
+            while items.get(position).is_some_and(|item| !item.screened) {
+                position += 1;
+            }
+            items.remove(position);
+        }
+        // A taker that goes one item at a time is activated again for the rest.
+        if items.iter().any(|item| item.screened) {
+            self.mark_changed(taken.entry);
+        }
+    }
+
+    fn blame(&mut self, taken: Taken, module: ModuleId, now: Time) {
+        let items = &mut self.cells[taken.entry].items;
+        let before = items.len();
+        items.retain_mut(|item| {
+            let version = item.held.stamp.version;
+            if item.screened && version <= taken.last_version {
+                item.blame += if version == taken.last_version { BLAME_OF_LAST_ITEM } else { 1 };
+            }
+            item.blame < BLAME_LIMIT
+        });
+        let count = before - items.len();
+        if count > 0 {
+            self.report(now, Some(module), Event::ItemsDropped { queue: taken.entry, count });
+        }
+    }
+}

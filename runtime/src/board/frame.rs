@@ -1,0 +1,234 @@
+//! The frame: one module's snapshot and modification, which travel to its thread and back.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Held, Pool};
+use crate::module::{Answers, Message, Saved};
+use crate::system::{EntryRole, Wiring};
+use crate::value::{Shared, share};
+use crate::{Discard, Fault, ModuleId, ReactionId, Time};
+
+/// All that an activation is told, apart from the board.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Ticket {
+    pub module: ModuleId,
+    /// Counts the module's activations, from one.
+    pub number: u64,
+    pub started: Time,
+    pub warning: Time,
+    pub deadline: Time,
+    pub last_discard: Option<Discard>,
+    /// Make a fresh instance first.
+    pub fresh: bool,
+    /// Save the private state first.
+    pub save: bool,
+    pub fault: Option<Fault>,
+}
+
+impl Ticket {
+    pub fn new(module: ModuleId, number: u64, started: Time) -> Ticket {
+        Ticket {
+            module,
+            number,
+            started,
+            warning: Time::NEVER,
+            deadline: Time::NEVER,
+            last_discard: None,
+            fresh: false,
+            save: false,
+            fault: None,
+        }
+    }
+
+    pub fn delay(&self) -> Duration {
+        match self.fault {
+            Some(Fault::Late(delay)) => delay,
+            _ => Duration::ZERO,
+        }
+    }
+}
+
+/// How the module says that its activation went.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Signal {
+    Done,
+    Inhibited,
+    Failed,
+    Panicked,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Request {
+    Activate(ModuleId),
+    Inhibit(ModuleId),
+    SetPeriod(ModuleId, Duration),
+    SetDeadline(ModuleId, Duration),
+    Install(ReactionId),
+    Remove(ReactionId),
+    Stop,
+}
+
+pub(crate) struct ReadPort {
+    pub entry: usize,
+    /// Whether the value's origin passes on to what the module writes.
+    pub is_input: bool,
+    pub held: Option<Held>,
+}
+
+pub(crate) struct TakePort {
+    pub entry: usize,
+    pub items: Vec<Held>,
+}
+
+pub(crate) struct Snapshot {
+    pub entries: Box<[ReadPort]>,
+    pub queues: Box<[TakePort]>,
+}
+
+pub(crate) struct WritePort {
+    pub entry: usize,
+    /// This writer's place among the entry's offers.
+    pub offer: usize,
+    pub is_queue: bool,
+    /// How many items the queue had room for in the snapshot.
+    pub room: usize,
+    pub staged: Vec<Shared>,
+    pool: Pool,
+}
+
+impl WritePort {
+    #[inline]
+    pub fn append<T: 'static>(&mut self, fill: impl FnOnce(&mut Option<T>)) {
+        let value = self.pool.fill(fill);
+        self.staged.push(value);
+    }
+
+    #[inline]
+    pub fn replace<T: 'static>(&mut self, fill: impl FnOnce(&mut Option<T>)) {
+        self.staged.clear();
+        self.append(fill);
+    }
+}
+
+/// The items taken from the front of one queue.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Taken {
+    pub entry: usize,
+    pub count: usize,
+    pub last_version: u64,
+}
+
+pub(crate) struct Modification {
+    pub writes: Box<[WritePort]>,
+    /// In the order of the snapshot's queues.
+    pub takes: Box<[Taken]>,
+    pub requests: Vec<Request>,
+    /// Set by sources. A module's writes inherit the origin of its inputs.
+    pub origin: Option<Time>,
+    pub stop_reason: Message,
+}
+
+pub(crate) struct Frame {
+    pub ticket: Ticket,
+    pub snapshot: Snapshot,
+    pub modification: Modification,
+    pub signal: Signal,
+    pub seen: Answers,
+    /// Whether a missed deadline was the module's own doing. The clock that ran it judges.
+    pub overran: bool,
+    pub saved: Option<Shared>,
+    saved_pool: Pool,
+    /// The text of a failure or a panic.
+    pub message: Message,
+}
+
+impl Frame {
+    pub fn new(wiring: &Wiring, module: ModuleId) -> Box<Frame> {
+        let job_index = wiring.module(module).job;
+        let job = &wiring.jobs[job_index];
+        let read_port = |&entry: &usize| {
+            let is_input = wiring.entries[entry].role == EntryRole::Domain && !job.writes.contains(&entry);
+            ReadPort { entry, is_input, held: None }
+        };
+        let take_port =
+            |&entry: &usize| TakePort { entry, items: Vec::with_capacity(wiring.entries[entry].capacity) };
+        let write_port = |&entry: &usize| {
+            let spec = &wiring.entries[entry];
+            WritePort {
+                entry,
+                offer: spec.offer_of(job_index),
+                is_queue: spec.is_queue(),
+                room: 0,
+                staged: Vec::with_capacity(spec.capacity.max(1)),
+                pool: wiring.pool(entry),
+            }
+        };
+        // One for each of the two keyframes that the recorder may still hold, and one to fill.
+        let saved_slots = if wiring.recorded { 3 } else { 0 };
+        Box::new(Frame {
+            ticket: Ticket::new(module, 0, Time::ZERO),
+            snapshot: Snapshot {
+                entries: job.reads.iter().map(read_port).collect(),
+                queues: job.takes.iter().map(take_port).collect(),
+            },
+            modification: Modification {
+                writes: job.writes.iter().map(write_port).collect(),
+                takes: job.takes.iter().map(|&entry| Taken { entry, count: 0, last_version: 0 }).collect(),
+                requests: Vec::with_capacity(16 + 4 * job.controls.len() + 2 * wiring.reactions.len()),
+                origin: None,
+                stop_reason: Message::default(),
+            },
+            signal: Signal::Done,
+            seen: Answers::default(),
+            overran: false,
+            saved: None,
+            saved_pool: Pool::new(|| share(Saved::default()), saved_slots, false),
+            message: Message::default(),
+        })
+    }
+
+    #[cold]
+    pub fn save_state(&mut self, save: impl FnOnce(&mut Saved)) {
+        self.saved = Some(self.saved_pool.fill(|slot: &mut Option<Saved>| {
+            let saved = slot.get_or_insert_default();
+            saved.0.clear();
+            save(saved);
+        }));
+    }
+
+    /// The time of the newest reading behind this activation's writes.
+    pub fn origin(&self) -> Time {
+        let mut newest = self.modification.origin;
+        let mut consider = |held: &Held| {
+            if held.stamp.writer.is_some() {
+                newest = newest.max(Some(held.stamp.origin));
+            }
+        };
+        for port in self.snapshot.entries.iter().filter(|port| port.is_input) {
+            port.held.iter().for_each(&mut consider);
+        }
+        for (port, taken) in self.snapshot.queues.iter().zip(&self.modification.takes) {
+            port.items.iter().take(taken.count).for_each(&mut consider);
+        }
+        newest.unwrap_or(self.ticket.started)
+    }
+
+    pub fn has_taken(&self) -> bool {
+        self.modification.takes.iter().any(|taken| taken.count > 0)
+    }
+
+    /// Lets go of every slot, ready for the next activation.
+    pub fn clear(&mut self) {
+        self.snapshot.entries.iter_mut().for_each(|port| port.held = None);
+        self.snapshot.queues.iter_mut().for_each(|port| port.items.clear());
+        self.modification.writes.iter_mut().for_each(|port| port.staged.clear());
+        self.modification.takes.iter_mut().for_each(|taken| taken.count = 0);
+        self.modification.requests.clear();
+        self.modification.origin = None;
+        self.seen = Answers::default();
+        self.overran = false;
+        self.saved = None;
+    }
+}

@@ -1,0 +1,154 @@
+//! The board. Only the control unit, or a replay of it, holds one (rule 1).
+
+mod cell;
+mod commit;
+mod frame;
+mod keyframe;
+mod meta;
+mod pool;
+mod reaction;
+mod snapshot;
+
+use std::sync::Arc;
+
+pub use cell::Stamp;
+pub(crate) use cell::{Cell, Chooser, Held, Item};
+pub(crate) use frame::{Frame, Modification, Request, Signal, Snapshot, Taken, Ticket, WritePort};
+pub(crate) use pool::Pool;
+pub use reaction::{Access, Operation, ReactionTable, Ruling};
+pub(crate) use reaction::{MAX_REACTIONS, React, Reaction};
+
+use crate::contain::panic_message;
+use crate::incident::{Event, Incident};
+use crate::journal::{Outbox, Record};
+use crate::system::Wiring;
+use crate::value::{Shared, peek};
+use crate::{Entry, ModuleId, Time, Value};
+
+pub(crate) struct Board {
+    wiring: Arc<Wiring>,
+    pub cells: Box<[Cell]>,
+    reactions: Vec<Box<dyn React>>,
+    /// Entries whose readers have something new to see, each listed once, for the control unit to empty.
+    pub changed: Vec<usize>,
+    /// Entries that hold a value which will expire.
+    expiring: Vec<usize>,
+    /// No value expires before this.
+    pub next_expiry: Time,
+    pub outbox: Outbox,
+}
+
+impl Board {
+    pub fn new(
+        wiring: Arc<Wiring>,
+        choosers: Vec<Option<Chooser>>,
+        mut reactions: Vec<Box<dyn React>>,
+        outbox: Outbox,
+    ) -> Board {
+        for (reaction, spec) in reactions.iter_mut().zip(&wiring.reactions) {
+            reaction.reserve(wiring.pool(spec.entry));
+        }
+        let mut board = Board {
+            cells: wiring
+                .entries
+                .iter()
+                .zip(choosers)
+                .map(|(spec, chooser)| Cell::new(spec, chooser))
+                .collect(),
+            reactions,
+            changed: Vec::with_capacity(wiring.entries.len()),
+            expiring: Vec::with_capacity(wiring.entries.len()),
+            next_expiry: Time::NEVER,
+            outbox,
+            wiring: wiring.clone(),
+        };
+        for (entry, spec) in wiring.entries.iter().enumerate() {
+            if let Some(initial) = &spec.initial {
+                board.put(entry, initial.clone(), Time::ZERO);
+            }
+        }
+        board
+    }
+
+    pub fn get<T: Value>(&self, entry: Entry<T>) -> Option<&T> {
+        self.cells[entry.0.index].current().map(|held| peek(&held.value))
+    }
+
+    /// Stores a value that no module wrote. The caller keeps a reference, so that the board frees nothing.
+    pub fn put(&mut self, entry: usize, value: Shared, now: Time) {
+        let cell = &mut self.cells[entry];
+        let stamp = cell.next_stamp(None, now, now);
+        let last_offer = cell.offers.len().saturating_sub(1);
+        self.outbox.record(|| Record::Put { entry, value: value.clone(), stamp });
+        self.store(entry, last_offer, Held { value, stamp });
+    }
+
+    /// Removes the values whose time is up.
+    pub fn expire(&mut self, now: Time) {
+        let mut any = false;
+        self.next_expiry = Time::NEVER;
+        let mut position = 0;
+        while let Some(&entry) = self.expiring.get(position) {
+            let cell = &mut self.cells[entry];
+            if cell.next_expiry() <= now {
+                any = true;
+                let before = cell.current().map(|held| held.stamp.version);
+                for offer in &mut cell.offers {
+                    offer.take_if(|held| held.stamp.expires <= now);
+                }
+                self.arbitrate(entry, before, now);
+            }
+            let next = self.cells[entry].next_expiry();
+            self.next_expiry = self.next_expiry.min(next);
+            if next == Time::NEVER {
+                self.expiring.swap_remove(position);
+            } else {
+                position += 1;
+            }
+        }
+        if any {
+            self.outbox.record(|| Record::Expired { at: now });
+        }
+    }
+
+    /// The caller has made sure that a queue has room.
+    #[inline]
+    fn store(&mut self, entry: usize, offer: usize, held: Held) {
+        let cell = &mut self.cells[entry];
+        if cell.is_queue() {
+            cell.items.push_back(Item { held, screened: !cell.has_reactions, blame: 0 });
+            return self.mark_changed(entry);
+        }
+        let Stamp { committed, expires, .. } = held.stamp;
+        if expires != Time::NEVER {
+            if cell.next_expiry() == Time::NEVER {
+                self.expiring.push(entry);
+            }
+            self.next_expiry = self.next_expiry.min(expires);
+        }
+        let before = cell.current().map(|held| held.stamp.version);
+        cell.offers[offer] = Some(held);
+        self.arbitrate(entry, before, committed);
+    }
+
+    #[inline]
+    fn arbitrate(&mut self, entry: usize, version_before: Option<u64>, now: Time) {
+        if !self.cells[entry].arbitrate() {
+            self.report(now, None, Event::ChooserPanicked { entry, message: panic_message() });
+        }
+        if self.cells[entry].current().map(|held| held.stamp.version) != version_before {
+            self.mark_changed(entry);
+        }
+    }
+
+    fn mark_changed(&mut self, entry: usize) {
+        if !self.changed.contains(&entry) {
+            self.changed.push(entry);
+        }
+    }
+
+    #[cold]
+    fn report(&mut self, at: Time, module: Option<ModuleId>, event: Event) {
+        self.outbox.report(Incident { at, module, activation: 0, event });
+    }
+}

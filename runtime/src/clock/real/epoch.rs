@@ -1,0 +1,43 @@
+//! Where a run's time lies on the monotonic clock.
+
+use std::time::Instant;
+
+use rustix::time::{ClockId, Timespec, clock_gettime};
+
+use crate::Time;
+use crate::time::nanos;
+
+/// The monotonic clock's reading at the first tick, in nanoseconds.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Epoch(u64);
+
+impl Epoch {
+    pub fn at(first_tick: Instant) -> Epoch {
+        let (now, reading) = (Instant::now(), monotonic());
+        let (ahead, behind) = (first_tick.duration_since(now), now.duration_since(first_tick));
+        Epoch(reading.saturating_add(nanos(ahead)).saturating_sub(nanos(behind)))
+    }
+
+    /// Zero until the first tick.
+    #[inline]
+    pub fn now(self) -> Time {
+        Time::from_nanos(monotonic().saturating_sub(self.0))
+    }
+
+    pub fn has_begun(self) -> bool {
+        monotonic() >= self.0
+    }
+
+    /// The argument for an absolute timeout.
+    #[inline]
+    pub fn timespec(self, time: Time) -> Option<Timespec> {
+        let reading = i64::try_from(self.0.checked_add(time.as_nanos())?).ok()?;
+        Some(Timespec { tv_sec: reading / 1_000_000_000, tv_nsec: (reading % 1_000_000_000) as _ })
+    }
+}
+
+#[inline]
+fn monotonic() -> u64 {
+    let reading = clock_gettime(ClockId::Monotonic);
+    reading.tv_sec as u64 * 1_000_000_000 + reading.tv_nsec as u64
+}

@@ -1,0 +1,124 @@
+//! The thread that spawns, drops and prints for the control thread, and that sees the run out.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{Receiver, TryRecvError};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use super::conductor::Conductor;
+use super::crew::{Abandoned, Successor};
+use super::link::{Link, Post};
+use super::{Epoch, Hall, worker};
+use crate::board::Frame;
+use crate::log::Log;
+use crate::module::{Factory, Instance};
+use crate::system::Role;
+use crate::{ModuleId, Percentiles, Report, SafeCause, Time};
+
+const ROUND: Duration = Duration::from_millis(20);
+/// How long the end of a run waits for the control thread, for the safe actions, and for other modules.
+const CONTROL_PATIENCE: Duration = Duration::from_secs(1);
+const SINK_PATIENCE: Duration = Duration::from_millis(500);
+const MODULE_PATIENCE: Duration = Duration::from_millis(100);
+
+pub(super) struct Housekeeper {
+    pub hall: Arc<Hall>,
+    pub log: Log,
+    /// For each module.
+    pub factories: Vec<Option<Factory>>,
+    pub threads: Threads,
+    pub abandoned: rtrb::Consumer<Abandoned>,
+    pub successors: rtrb::Producer<Successor>,
+    /// An abandoned thread may yet hand back its frame, which needs somewhere to go.
+    pub graveyard: Vec<Link>,
+    pub stop_at: Time,
+}
+
+/// Each module's latest thread. Dropping them dismisses them, so that a start that fails leaves none behind.
+#[derive(Default)]
+pub(super) struct Threads(pub Vec<(ModuleId, Arc<Post>)>);
+
+impl Drop for Threads {
+    fn drop(&mut self) {
+        self.0.iter().for_each(|(_, post)| post.dismiss(SafeCause::Fault));
+    }
+}
+
+impl Housekeeper {
+    pub fn run(mut self, epoch: Epoch, finished: &Receiver<Conductor>) -> Report {
+        let conductor = self.serve(epoch, finished);
+        let unsafe_sinks =
+            self.dismiss_all(conductor.as_ref().map_or(SafeCause::Fault, |c| c.control.safe_cause()));
+        let report = match &conductor {
+            Some(conductor) => {
+                Report::new(&conductor.control, &mut self.log, Percentiles::of(&conductor.lateness))
+            }
+            None => Report::without_control(epoch.now(), &mut self.log),
+        };
+        // The board's values and the inline modules have destructors of the user's, which may hang.
+        let (dropped, done) = std::sync::mpsc::channel::<()>();
+        let _ = thread::Builder::new().spawn(move || drop((conductor, self, dropped)));
+        let _ = done.recv_timeout(MODULE_PATIENCE);
+        Report { unsafe_sinks, ..report }
+    }
+
+    /// Returns the control thread's state, unless that thread is lost.
+    fn serve(&mut self, epoch: Epoch, finished: &Receiver<Conductor>) -> Option<Conductor> {
+        // Counted in rounds, so that a stall of the whole process does not use them up.
+        let mut rounds_left = CONTROL_PATIENCE.div_duration_f32(ROUND) as u32;
+        while rounds_left > 0 {
+            match finished.try_recv() {
+                Ok(conductor) => return Some(conductor),
+                Err(TryRecvError::Disconnected) => return None,
+                Err(TryRecvError::Empty) => {}
+            }
+            while let Ok(abandoned) = self.abandoned.pop() {
+                self.bury(abandoned);
+            }
+            self.log.collect();
+            let now = epoch.now();
+            rounds_left -= u32::from(now >= self.stop_at || self.hall.stop_is_asked.load(Ordering::Relaxed));
+            self.hall.housekeeper_bell.wait(epoch.timespec(now + ROUND));
+        }
+        None
+    }
+
+    fn bury(&mut self, Abandoned { module, link, wants_successor }: Abandoned) {
+        self.graveyard.push(link);
+        if !wants_successor {
+            return;
+        }
+        // The factory is the user's code, so it runs on the new thread, in its first activation.
+        let instance = Instance { body: None, factory: self.factories[module.index()].clone() };
+        let link = worker::spawn(&self.hall, module, instance).ok();
+        if let Some(link) = &link {
+            self.threads.0.retain(|&(other, _)| other != module);
+            self.threads.0.push((module, link.post.clone()));
+        }
+        let successor = link.map(|link| (link, Frame::new(&self.hall.wiring, module)));
+        self.successors.push((module, successor)).expect("the ring has room for every module");
+        self.hall.control_bell.ring();
+    }
+
+    /// Returns the names of the sinks that were not made safe in time.
+    fn dismiss_all(&self, cause: SafeCause) -> Vec<String> {
+        let wiring = &self.hall.wiring;
+        let (sinks, others): (Vec<_>, Vec<_>) =
+            self.threads.0.iter().partition(|(module, _)| wiring.job_of(*module).role == Role::Sink);
+        for (threads, patience) in [(&sinks, SINK_PATIENCE), (&others, MODULE_PATIENCE)] {
+            threads.iter().for_each(|(_, post)| post.dismiss(cause));
+            let last_moment = Instant::now() + patience;
+            threads.iter().for_each(|(_, post)| await_flag(&post.finished, last_moment));
+        }
+        self.hall.is_over.store(true, Ordering::Relaxed);
+        let unsafe_sinks = sinks.iter().filter(|(_, post)| !post.made_safe.load(Ordering::Acquire));
+        unsafe_sinks.map(|(module, _)| wiring.module(*module).name.clone()).collect()
+    }
+}
+
+fn await_flag(flag: &AtomicBool, last_moment: Instant) {
+    while !flag.load(Ordering::Acquire) && Instant::now() < last_moment {
+        thread::sleep(Duration::from_millis(1));
+    }
+}

@@ -1,0 +1,87 @@
+//! The real clock: a control thread, a thread for each module, and a housekeeper.
+
+mod conductor;
+mod crew;
+mod doorbell;
+mod epoch;
+mod housekeeper;
+mod link;
+mod os;
+mod placement;
+mod start;
+mod timer;
+mod worker;
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
+use std::thread::JoinHandle;
+
+use self::doorbell::Doorbell;
+pub(crate) use self::epoch::Epoch;
+use self::placement::Placement;
+use crate::Report;
+use crate::system::Wiring;
+
+/// What all threads of a run share.
+struct Hall {
+    wiring: Arc<Wiring>,
+    placement: Placement,
+    /// Set once the threads are ready, so that starting them costs no tick.
+    epoch: OnceLock<Epoch>,
+    control_bell: Doorbell,
+    housekeeper_bell: Doorbell,
+    stop_is_asked: AtomicBool,
+    is_over: AtomicBool,
+}
+
+/// A system on the real clock. Dropping it ends the run and makes the sinks safe.
+#[must_use = "dropping it ends the run"]
+pub struct Running {
+    stopper: Stopper,
+    housekeeper: Option<JoinHandle<Report>>,
+}
+
+/// Ends a run from any thread.
+#[derive(Clone)]
+pub struct Stopper(Arc<Hall>);
+
+impl Stopper {
+    /// Asks for the end and returns at once. It neither locks nor allocates, so a signal handler may call it.
+    pub fn stop(&self) {
+        self.0.stop_is_asked.store(true, Ordering::Relaxed);
+        self.0.control_bell.ring();
+    }
+}
+
+impl Running {
+    /// A handle that ends this run.
+    pub fn stopper(&self) -> Stopper {
+        self.stopper.clone()
+    }
+
+    /// Whether the run has ended, so that [`wait`](Self::wait) returns at once.
+    pub fn is_finished(&self) -> bool {
+        self.housekeeper.as_ref().is_none_or(JoinHandle::is_finished)
+    }
+
+    /// Waits for the run to end. From then it takes bounded time, whatever the modules do.
+    pub fn wait(mut self) -> Report {
+        let housekeeper = self.housekeeper.take().expect("only this method takes the thread");
+        housekeeper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    }
+
+    /// Ends the run and waits for its report.
+    pub fn stop(self) -> Report {
+        self.stopper.stop();
+        self.wait()
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        self.stopper.stop();
+        if let Some(housekeeper) = self.housekeeper.take() {
+            let _ = housekeeper.join();
+        }
+    }
+}

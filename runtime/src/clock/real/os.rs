@@ -1,0 +1,86 @@
+//! Scheduling and accounting of threads on Linux. All of the runtime's `unsafe` is here.
+
+#![allow(unsafe_code)]
+
+use std::time::Duration;
+
+use rustix::mm::{MlockAllFlags, mlockall};
+use rustix::process::{Pid, Resource, getrlimit};
+use rustix::thread::{CapabilitySet, CpuSet};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Class {
+    RealTime(u8),
+    /// The best without permission: a short time slice, with which a waking thread preempts sooner.
+    Prompt,
+    /// Never preempts on waking. Unlike `Idle`, it can be left again without permission.
+    Batch,
+    Idle,
+}
+
+/// A thread of this process. It must not have ended, or its number may be another's.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Thread(Pid);
+
+impl Thread {
+    pub fn current() -> Thread {
+        Thread(rustix::thread::gettid())
+    }
+
+    /// Returns whether it was permitted. Threads that this one spawns do not inherit the class.
+    pub fn set_class(self, class: Class) -> bool {
+        let (policy, priority, slice_ns) = match class {
+            Class::RealTime(priority) => (libc::SCHED_FIFO, priority, 0),
+            Class::Prompt => (libc::SCHED_OTHER, 0, 100_000),
+            Class::Batch => (libc::SCHED_BATCH, 0, 0),
+            Class::Idle => (libc::SCHED_IDLE, 0, 0),
+        };
+        let attributes = libc::sched_attr {
+            size: size_of::<libc::sched_attr>() as u32,
+            sched_policy: policy as u32,
+            sched_flags: libc::SCHED_FLAG_RESET_ON_FORK as u64,
+            sched_nice: rustix::process::getpriority_process(Some(self.0)).unwrap_or(0),
+            sched_priority: priority.into(),
+            sched_runtime: slice_ns,
+            sched_deadline: 0,
+            sched_period: 0,
+        };
+        // SAFETY: the kernel only reads `attributes`, which is initialised, outlives the call and states its size.
+        unsafe {
+            libc::syscall(libc::SYS_sched_setattr, self.0.as_raw_nonzero().get(), &raw const attributes, 0)
+                == 0
+        }
+    }
+
+    /// A refusal leaves the thread where it was, which is slower but not wrong.
+    pub fn pin(self, cores: &CpuSet) {
+        let _ = rustix::thread::sched_setaffinity(Some(self.0), cores);
+    }
+
+    pub fn cpu_time(self) -> Duration {
+        // The kernel's name for a thread's scheduler clock, which `pthread_getcpuclockid` also computes.
+        let clock = (!self.0.as_raw_nonzero().get() << 3) | 6;
+        let mut time = libc::timespec::default();
+        // SAFETY: `time` is valid for the write, and an unknown clock is an error that leaves it at zero.
+        unsafe { libc::clock_gettime(clock, &raw mut time) };
+        Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
+    }
+}
+
+/// How often the calling thread has gone to sleep.
+pub(super) fn sleeps() -> u64 {
+    let mut usage = libc::rusage::default();
+    // SAFETY: `usage` is valid for the write, and any bits make a valid `rusage`.
+    unsafe { libc::getrusage(libc::RUSAGE_THREAD, &raw mut usage) };
+    usage.ru_nvcsw as u64
+}
+
+/// Keeps the process's pages in memory once they are touched. Returns whether it was permitted.
+///
+/// Under a finite limit it does not try, since later allocations would fail when they reach it.
+pub(super) fn lock_memory() -> bool {
+    let unlimited = getrlimit(Resource::Memlock).current.is_none()
+        || rustix::thread::capabilities(None)
+            .is_ok_and(|sets| sets.effective.contains(CapabilitySet::IPC_LOCK));
+    unlimited && mlockall(MlockAllFlags::CURRENT | MlockAllFlags::FUTURE | MlockAllFlags::ONFAULT).is_ok()
+}

@@ -1,0 +1,111 @@
+//! Starts the threads of a run.
+
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, Once, OnceLock, mpsc};
+use std::time::{Duration, Instant};
+use std::{io, thread};
+
+use hdrhistogram::Histogram;
+
+use super::conductor::Conductor;
+use super::crew::Crew;
+use super::doorbell::Doorbell;
+use super::housekeeper::{Housekeeper, Threads};
+use super::os::{self, Class};
+use super::placement::Placement;
+use super::timer::Timer;
+use super::{Epoch, Hall, Running, Stopper, worker};
+use crate::control::Control;
+use crate::log::Log;
+use crate::system::Parts;
+
+/// Time for the last threads to take their seats before the first tick.
+const RUN_UP: Duration = Duration::from_millis(5);
+const LONGEST_LATENESS_NS: u64 = 3_600_000_000_000;
+
+impl Running {
+    pub(crate) fn start(parts: Parts) -> io::Result<Running> {
+        let Parts { wiring, board, instances, guards, incidents, settings } = parts;
+        let hall = Arc::new(Hall {
+            placement: Placement::new(&wiring, settings.core)?,
+            wiring: wiring.clone(),
+            epoch: OnceLock::new(),
+            control_bell: Doorbell::default(),
+            housekeeper_bell: Doorbell::default(),
+            stop_is_asked: AtomicBool::new(false),
+            is_over: AtomicBool::new(false),
+        });
+        let mut log = Log::new(wiring.clone(), incidents, settings.log_incidents.unwrap_or(true));
+        lock_memory_and_tell_what_is_lacking(hall.placement.control.class, &mut log);
+
+        let factories = instances.iter().map(|instance| instance.factory.clone()).collect();
+        let (mut threads, mut links, mut inline) = (Threads::default(), Vec::new(), Vec::new());
+        for (module, instance) in wiring.module_ids().zip(instances) {
+            let mut instance = Some(instance);
+            let threaded = instance.take_if(|_| !wiring.module(module).inline);
+            let link = threaded.map(|instance| worker::spawn(&hall, module, instance)).transpose()?;
+            threads.0.extend(link.iter().map(|link| (module, link.post.clone())));
+            links.push(link);
+            inline.push(instance);
+        }
+        let (to_housekeeper, abandoned) = rtrb::RingBuffer::new(links.len());
+        let (successors, from_housekeeper) = rtrb::RingBuffer::new(links.len());
+        let conductor = Conductor {
+            hall: hall.clone(),
+            crew: Crew::new(hall.clone(), links, to_housekeeper, from_housekeeper),
+            timer: Timer::new(wiring.tick)?,
+            control: Control::new(wiring, board, guards, &settings),
+            instances: inline,
+            lateness: Histogram::new_with_max(LONGEST_LATENESS_NS, 3).expect("the bounds are valid"),
+            latest_lateness: None,
+        };
+        let housekeeper = Housekeeper {
+            hall: hall.clone(),
+            log,
+            factories,
+            threads,
+            abandoned,
+            successors,
+            graveyard: Vec::new(),
+            stop_at: settings.stop_at,
+        };
+
+        let epoch = *hall.epoch.get_or_init(|| Epoch::at(settings.epoch.unwrap_or(Instant::now() + RUN_UP)));
+        let (hand_in, finished) = mpsc::sync_channel(1);
+        let keeper = thread::Builder::new().name("takt-housekeeper".into());
+        let housekeeper = keeper.spawn(move || housekeeper.run(epoch, &finished))?;
+        let running = Running { stopper: Stopper(hall), housekeeper: Some(housekeeper) };
+        let control = thread::Builder::new().name("takt-control".into()).stack_size(worker::STACK_BYTES);
+        control.spawn(move || conduct(conductor, epoch, &hand_in))?;
+        Ok(running)
+    }
+}
+
+fn conduct(mut conductor: Conductor, epoch: Epoch, hand_in: &mpsc::SyncSender<Conductor>) {
+    let hall = conductor.hall.clone();
+    let thread = hall.placement.control.take();
+    conductor.run(epoch);
+    thread.set_class(Class::Prompt);
+    let _ = hand_in.send(conductor);
+    hall.housekeeper_bell.ring();
+}
+
+fn lock_memory_and_tell_what_is_lacking(class: Class, log: &mut Log) {
+    static FIRST_RUN: Once = Once::new();
+    FIRST_RUN.call_once(|| {
+        let lacks = [
+            (class == Class::Prompt, "real-time priority", "`rtprio 80`"),
+            (!os::lock_memory(), "locked memory", "`memlock unlimited`"),
+        ];
+        let (what, limits): (Vec<&str>, Vec<&str>) =
+            lacks.into_iter().filter(|lack| lack.0).map(|(_, what, limit)| (what, limit)).unzip();
+        if !what.is_empty() {
+            log.print(format!(
+                "running without {}, so ticks may come later. To grant it, give your user {} in \
+                 /etc/security/limits.conf and log in again",
+                what.join(" and "),
+                limits.join(" and ")
+            ));
+        }
+    });
+}

@@ -1,0 +1,205 @@
+//! The virtual clock: one thread, stepped by its caller.
+
+use super::pace::Pace;
+use crate::board::Frame;
+use crate::control::{Control, Stop};
+use crate::log::Log;
+use crate::module::{Instance, Probe};
+use crate::system::{Parts, Role};
+use crate::{Entry, ModuleId, Percentiles, Report, SafeCause, State, Status, Time, Value};
+
+/// A system on the virtual clock. Its runs are the same on every machine.
+///
+/// An activation works on the snapshot from its start and ends after its declared budget, however long
+/// its code really takes. Only injected hangs are contained here: a real one blocks the caller.
+pub struct Simulation {
+    control: Control,
+    instances: Vec<Instance>,
+    /// In the order of their start.
+    activations: Vec<Activation>,
+    log: Log,
+    now: Time,
+    is_shut_down: bool,
+    unsafe_sinks: Vec<String>,
+}
+
+struct Activation {
+    frame: Box<Frame>,
+    pace: Pace,
+    /// Known once the code has run.
+    end: Option<Time>,
+}
+
+impl Activation {
+    fn due(&self) -> Time {
+        self.end.unwrap_or_else(|| self.pace.earliest_end())
+    }
+}
+
+impl Simulation {
+    pub(crate) fn new(parts: Parts) -> Simulation {
+        let Parts { wiring, board, instances, guards, incidents, settings } = parts;
+        Simulation {
+            log: Log::new(wiring.clone(), incidents, settings.log_incidents.unwrap_or(false)),
+            control: Control::new(wiring, board, guards, &settings),
+            instances,
+            activations: Vec::new(),
+            now: Time::ZERO,
+            is_shut_down: false,
+            unsafe_sinks: Vec::new(),
+        }
+    }
+
+    /// The time up to which it has run.
+    pub fn now(&self) -> Time {
+        self.now
+    }
+
+    /// What an entry holds now.
+    pub fn get<T: Value>(&self, entry: Entry<T>) -> Option<&T> {
+        self.control.board.get(entry)
+    }
+
+    /// A module's state, timing and faults.
+    pub fn status(&self, module: ModuleId) -> Status {
+        self.control.status(module)
+    }
+
+    /// Runs up to and including the instant `time`. Returns false once the run has ended.
+    pub fn run_until(&mut self, time: impl Into<Time>) -> bool {
+        let time = time.into();
+        while self.control.stop.is_none() {
+            let next =
+                self.activations.iter().map(Activation::due).fold(self.control.next_event(), Time::min);
+            if next > time || next == Time::NEVER {
+                self.now = self.now.max(time);
+                return true;
+            }
+            self.now = self.now.max(next);
+            self.step();
+        }
+        self.shut_down();
+        false
+    }
+
+    /// Ends the run, if it has not ended itself, and makes the sinks safe.
+    pub fn finish(mut self) -> Report {
+        self.shut_down();
+        let unsafe_sinks = std::mem::take(&mut self.unsafe_sinks);
+        Report { unsafe_sinks, ..Report::new(&self.control, &mut self.log, Percentiles::default()) }
+    }
+
+    /// One instant. An activation that ends at it is in time for the tick that begins at it.
+    fn step(&mut self) {
+        self.end_due();
+        if self.now >= self.control.next_event() {
+            self.control.advance(self.now);
+        }
+        loop {
+            self.start_ready();
+            if !self.end_due() {
+                break;
+            }
+        }
+    }
+
+    fn start_ready(&mut self) {
+        self.follow_decisions();
+        while let Some(frame) = self.control.next_activation(self.now) {
+            let spec = self.control.wiring.module(frame.ticket.module);
+            let mut activation = Activation { pace: Pace::new(spec, &frame.ticket), frame, end: None };
+            if spec.inline {
+                self.now = self.now.max(run(&mut activation, &mut self.instances, &self.control));
+                self.control.returned(activation.frame, self.now);
+            } else {
+                self.activations.push(activation);
+            }
+            self.follow_decisions();
+        }
+    }
+
+    /// Returns whether any activation came back.
+    fn end_due(&mut self) -> bool {
+        let (mut position, mut any) = (0, false);
+        while let Some(activation) = self.activations.get_mut(position) {
+            if activation.end.is_none() && activation.due() <= self.now {
+                activation.end = Some(run(activation, &mut self.instances, &self.control));
+            }
+            if activation.due() <= self.now {
+                self.control.returned(self.activations.remove(position).frame, self.now);
+                self.follow_decisions();
+                any = true;
+            } else {
+                position += 1;
+            }
+        }
+        any
+    }
+
+    fn follow_decisions(&mut self) {
+        let (control, now) = (&mut self.control, self.now);
+        self.activations.retain_mut(|Activation { frame, pace, .. }| {
+            let module = frame.ticket.module;
+            if let Some(cause) = control.inhibition(module) {
+                pace.inhibit(cause, now);
+            }
+            let state = control.state(module);
+            if state == State::Restarting {
+                control.revived(module, Frame::new(&control.wiring, module), now);
+            } else if state == State::Lost {
+                // Its thread would still be stuck in it, so not even a safe action can run.
+                self.instances[module.index()] = Instance { body: None, factory: None };
+            }
+            matches!(state, State::Running | State::Inhibited)
+        });
+        self.log.collect();
+    }
+
+    fn shut_down(&mut self) {
+        if std::mem::replace(&mut self.is_shut_down, true) {
+            return;
+        }
+        self.control.end(Stop::ByCaller, self.now);
+        self.make_safe(false);
+        let wiring = self.control.wiring.clone();
+        loop {
+            self.start_ready();
+            let flushing =
+                self.activations.iter().filter(|one| wiring.job_of(one.frame.ticket.module).flush_on_stop);
+            match flushing.map(Activation::due).min() {
+                Some(due) if due.since(self.control.stopped_at()) <= super::FLUSH_TIME => {
+                    self.now = self.now.max(due)
+                }
+                _ => break,
+            }
+            self.end_due();
+        }
+        self.make_safe(true);
+    }
+
+    fn make_safe(&mut self, flushing: bool) {
+        let cause: SafeCause = self.control.safe_cause();
+        for (module, instance) in self.control.wiring.module_ids().zip(&mut self.instances) {
+            let job = self.control.wiring.job_of(module);
+            if job.role == Role::Sink && job.flush_on_stop == flushing && !instance.make_safe(cause, self.now)
+            {
+                self.unsafe_sinks.push(self.control.wiring.module(module).name.clone());
+            }
+        }
+    }
+}
+
+impl Drop for Simulation {
+    fn drop(&mut self) {
+        self.shut_down();
+    }
+}
+
+/// Runs the module's code, and returns when the activation ends.
+fn run(activation: &mut Activation, instances: &mut [Instance], control: &Control) -> Time {
+    let Activation { frame, pace, .. } = activation;
+    instances[frame.ticket.module.index()].activate(&control.wiring, frame, Probe::Script(&pace.script()));
+    let end = pace.end(&frame.seen);
+    frame.overran = end > frame.ticket.deadline;
+    end
+}

@@ -1,0 +1,160 @@
+//! When a module is activated (rule 3), and which one (rule 7).
+
+use std::time::Duration;
+
+use super::Control;
+use crate::board::{Frame, Ticket};
+use crate::contain::{contain, panic_message};
+use crate::incident::Event;
+use crate::{Inhibition, ModuleId, State, Time};
+
+/// Activations in one round of a job that lies on a cycle of triggers. Then it waits for the next tick.
+const CYCLE_ALLOWANCE: u32 = 8;
+/// Polls of a blocking source in one tick.
+const POLL_ALLOWANCE: u32 = 64;
+const DEFAULT_PATIENCE: Duration = Duration::from_millis(500);
+
+impl Control {
+    /// Starts an activation, if one is due. The calls between two ticks come to an end.
+    #[inline]
+    pub fn next_activation(&mut self, now: Time) -> Option<Box<Frame>> {
+        self.expire(now);
+        while let Some(job) = self.triggers.next_ready() {
+            if self.jobs[job].active.is_some()
+                || (self.stop.is_some() && !self.wiring.jobs[job].flush_on_stop)
+            {
+                continue;
+            }
+            let Some(module) = self.choose(job) else { continue };
+            self.triggers.clear(job);
+            if !self.guard_holds(job, now) {
+                continue;
+            }
+            if self.spend_allowance(job) {
+                return Some(self.start(module, job, now));
+            }
+            self.triggers.fire_next_tick(job);
+        }
+        None
+    }
+
+    /// Acts on the entries that changed: checks guards and, if `wake` is set, fires triggers.
+    #[inline]
+    pub fn propagate(&mut self, now: Time, wake: bool) {
+        let mut position = 0;
+        while let Some(&entry) = self.board.changed.get(position) {
+            position += 1;
+            let spec = &self.wiring.entries[entry];
+            if wake {
+                spec.wakes.iter().for_each(|&job| self.triggers.fire(job));
+            }
+            for guarded in 0..spec.guards.len() {
+                self.recheck_guard(self.wiring.entries[entry].guards[guarded], now);
+            }
+        }
+        self.board.changed.clear();
+    }
+
+    /// How long a module may go on after its deadline before it counts as hung.
+    pub(super) fn patience(&self, module: ModuleId) -> Duration {
+        let default = if self.wiring.job_of(module).blocking { Duration::MAX } else { DEFAULT_PATIENCE };
+        self.wiring.module(module).hang_after.unwrap_or(default)
+    }
+
+    fn recheck_guard(&mut self, job: usize, now: Time) {
+        if let Some(module) = self.jobs[job].active {
+            if !self.guard_holds(job, now) {
+                self.inhibit(module, Inhibition::Guard, now);
+            }
+        } else if self.has_waiting_items(job) {
+            self.triggers.fire(job);
+        }
+    }
+
+    fn has_waiting_items(&self, job: usize) -> bool {
+        let waits = |&queue: &usize| {
+            !self.board.cells[queue].items.is_empty() && self.wiring.entries[queue].wakes.contains(&job)
+        };
+        self.wiring.jobs[job].takes.iter().any(waits)
+    }
+
+    #[inline]
+    fn guard_holds(&mut self, job: usize, now: Time) -> bool {
+        let (guards, cells) = (&self.jobs[job].guards, &self.board.cells);
+        guards.is_empty()
+            || contain(|| guards.iter().all(|guard| (guard.holds)(cells[guard.entry].current())))
+                .unwrap_or_else(|| {
+                    self.report(self.wiring.jobs[job].members[0], Event::GuardPanicked(panic_message()), now);
+                    false
+                })
+    }
+
+    /// The best idle member whose budget fits the deadline. If no budget fits, the smallest has to do.
+    #[inline]
+    fn choose(&self, job: usize) -> Option<ModuleId> {
+        let members = &self.wiring.jobs[job].members;
+        let is_idle = |module: &ModuleId| self.state(*module) == State::Idle;
+        if let [only] = members[..] {
+            return Some(only).filter(is_idle);
+        }
+        let budget = |module: &ModuleId| self.wiring.module(*module).budget.unwrap_or_default();
+        let living = members.iter().copied().filter(|&module| self.state(module) != State::Lost);
+        let smallest = living.clone().map(|module| budget(&module)).min()?;
+        let available = self.jobs[job].deadline.unwrap_or(Duration::MAX).max(smallest);
+        living.filter(|module| budget(module) <= available).find(is_idle)
+    }
+
+    #[inline]
+    fn spend_allowance(&mut self, job: usize) -> bool {
+        let spec = &self.wiring.jobs[job];
+        let (span, allowance) = match (spec.blocking, spec.cyclic) {
+            (true, _) => (self.ticks, POLL_ALLOWANCE),
+            (false, true) => (self.round, CYCLE_ALLOWANCE),
+            (false, false) => return true,
+        };
+        let spent = &mut self.jobs[job].spent;
+        *spent = (span, if spent.0 == span { spent.1.saturating_add(1) } else { 1 });
+        spent.1 <= allowance
+    }
+
+    #[inline]
+    fn start(&mut self, module: ModuleId, job: usize, now: Time) -> Box<Frame> {
+        let patience = self.patience(module);
+        let deadline = self.jobs[job].deadline.map(|deadline| now + deadline);
+        let member = &mut self.members[module.index()];
+        member.status.state = State::Running;
+        member.status.activations += 1;
+        member.started = now;
+        member.deadline = deadline.unwrap_or(Time::NEVER);
+        member.hangs_at = deadline.unwrap_or(now) + patience;
+        member.reprieves = 0;
+        let mut frame = member.frame.take().expect("an idle module has its frame");
+        frame.ticket = Ticket {
+            module,
+            number: member.status.activations,
+            started: now,
+            warning: self
+                .wiring
+                .module(module)
+                .warn_before
+                .map_or(Time::NEVER, |margin| member.deadline.minus(margin)),
+            deadline: member.deadline,
+            last_discard: member.status.last_discard,
+            fresh: std::mem::take(&mut member.needs_fresh_instance),
+            save: std::mem::take(&mut member.needs_saving),
+            fault: member.injections.pop_if(|(at, _)| *at <= now).map(|(_, fault)| fault),
+        };
+        self.jobs[job].active = Some(module);
+        self.running.push(module);
+        if let Some(fault) = frame.ticket.fault {
+            self.report(module, Event::Injected(fault), now);
+        }
+        self.publish_status(module, now);
+        self.propagate(now, false);
+        if self.board.snapshot(&mut frame) {
+            self.triggers.fire_next_tick(job);
+        }
+        self.propagate(now, true);
+        frame
+    }
+}

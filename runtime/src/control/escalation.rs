@@ -1,0 +1,88 @@
+//! What a module's faults lead to (rule 6): a fresh instance, then a fallback, then a safe stop.
+
+use super::{Control, Stop};
+use crate::board::Frame;
+use crate::incident::Event;
+use crate::system::MAX_ABANDONED;
+use crate::{Discard, Inhibition, ModuleId, State, Time};
+
+const MAX_OVERRUNS_IN_A_ROW: u32 = 10;
+
+impl Control {
+    /// Gives a module that is [`State::Restarting`] the frame of its new thread.
+    pub fn revived(&mut self, module: ModuleId, frame: Box<Frame>, now: Time) {
+        let member = &mut self.members[module.index()];
+        member.frame = Some(frame);
+        member.status.state = State::Idle;
+        self.triggers.fire(self.wiring.module(module).job);
+        self.publish_status(module, now);
+        self.propagate(now, true);
+    }
+
+    /// No new thread could be made for a module that is [`State::Restarting`].
+    pub fn not_revived(&mut self, module: ModuleId, now: Time) {
+        self.give_up(module, now);
+        self.publish_status(module, now);
+        self.propagate(now, true);
+    }
+
+    pub(super) fn count_overrun(&mut self, module: ModuleId, now: Time) {
+        let member = &mut self.members[module.index()];
+        member.status.overruns += 1;
+        member.overruns_in_a_row += 1;
+        if member.overruns_in_a_row >= MAX_OVERRUNS_IN_A_ROW {
+            self.report(module, Event::KeptOverrunning, now);
+            self.escalate(module, now);
+        }
+    }
+
+    /// The clock sees the module's state become restarting or lost, and never returns this frame.
+    #[cold]
+    pub(super) fn abandon(&mut self, module: ModuleId, now: Time) {
+        let cause = self.inhibition(module).unwrap_or(Inhibition::Deadline);
+        self.board.abandon(module, now);
+        self.conclude(module, Some(Discard::Inhibited(cause)), now);
+        self.members[module.index()].status.hangs += 1;
+        self.report(module, Event::Hung, now);
+        self.abandoned += 1;
+        if self.abandoned > MAX_ABANDONED {
+            self.members[module.index()].status.state = State::Lost;
+            self.safe_stop(module, Stop::TooManyAbandoned, now);
+        } else if self.escalate(module, now) {
+            self.members[module.index()].status.state = State::Restarting;
+        }
+        self.triggers.fire_next_tick(self.wiring.module(module).job);
+        self.publish_status(module, now);
+    }
+
+    /// Returns whether the module gets a fresh instance.
+    #[cold]
+    pub(super) fn escalate(&mut self, module: ModuleId, now: Time) -> bool {
+        let member = &mut self.members[module.index()];
+        member.overruns_in_a_row = 0;
+        let restarts = member.status.restarts < u64::from(self.wiring.module(module).restarts);
+        if restarts {
+            member.status.restarts += 1;
+            member.needs_fresh_instance = true;
+            self.report(module, Event::Restarted, now);
+        } else {
+            self.give_up(module, now);
+        }
+        restarts
+    }
+
+    fn give_up(&mut self, module: ModuleId, now: Time) {
+        self.members[module.index()].status.state = State::Lost;
+        let job = self.wiring.job_of(module);
+        match job.members.iter().find(|&&other| self.state(other) != State::Lost) {
+            Some(&other) if other > module => self.report(module, Event::ReplacedBy(other), now),
+            None if !job.optional => self.safe_stop(module, Stop::FaultOf(module), now),
+            _ => self.report(module, Event::Lost, now),
+        }
+    }
+
+    fn safe_stop(&mut self, module: ModuleId, why: Stop, now: Time) {
+        self.report(module, Event::SafeStop, now);
+        self.end(why, now);
+    }
+}

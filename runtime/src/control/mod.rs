@@ -1,0 +1,208 @@
+//! The control unit's decisions: what to activate, commit and inhibit. It knows no threads and no clock.
+//!
+//! A clock calls [`Control::advance`] when [`Control::next_event`] is due, runs each frame that
+//! [`Control::next_activation`] gives it, and hands it to [`Control::returned`]. Nothing here allocates.
+
+mod activation;
+mod escalation;
+mod tick;
+mod triggers;
+mod verdict;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use self::triggers::Triggers;
+use crate::board::{Board, Frame, Pool};
+use crate::incident::{Event, Incident};
+use crate::module::Message;
+use crate::system::{Guard, Settings, Wiring};
+use crate::time::nanos;
+use crate::{Fault, Inhibition, Injection, ModuleId, SafeCause, State, Status, Time};
+
+pub(crate) struct Control {
+    pub wiring: Arc<Wiring>,
+    pub board: Board,
+    triggers: Triggers,
+    jobs: Box<[Job]>,
+    members: Box<[Member]>,
+    /// Modules whose activation has neither returned nor been abandoned.
+    running: Vec<ModuleId>,
+    tick_ns: u64,
+    pub next_tick: Time,
+    pub ticks: u64,
+    pub skipped_ticks: u64,
+    /// Counts the ticks and the arrivals between them. A cycle of triggers gets an allowance for each.
+    round: u64,
+    next_keyframe: Time,
+    abandoned: u32,
+    stop_at: Time,
+    pub stop: Option<(Time, Stop)>,
+}
+
+/// Why the run is ending.
+#[derive(Debug, Clone)]
+#[expect(clippy::large_enum_variant, reason = "the control thread cannot box")]
+pub(crate) enum Stop {
+    ByCaller,
+    TimeUp,
+    AskedBy(ModuleId, Message),
+    FaultOf(ModuleId),
+    TooManyAbandoned,
+}
+
+struct Job {
+    /// The member whose activation can still be committed.
+    active: Option<ModuleId>,
+    period: Option<Duration>,
+    deadline: Option<Duration>,
+    guards: Vec<Guard>,
+    /// A round or tick, and the activations in it.
+    spent: (u64, u32),
+}
+
+struct Member {
+    status: Status,
+    /// Away while the module runs.
+    frame: Option<Box<Frame>>,
+    started: Time,
+    deadline: Time,
+    hangs_at: Time,
+    /// How often this activation got more time because the control unit itself had stalled.
+    reprieves: u8,
+    inhibition: Option<Inhibition>,
+    overruns_in_a_row: u32,
+    needs_fresh_instance: bool,
+    needs_saving: bool,
+    /// The earliest last.
+    injections: Vec<(Time, Fault)>,
+    status_slots: Option<(usize, Pool)>,
+}
+
+impl Control {
+    pub fn new(wiring: Arc<Wiring>, board: Board, guards: Vec<Vec<Guard>>, settings: &Settings) -> Control {
+        let jobs = wiring.jobs.iter().zip(guards).map(|(spec, guards)| Job {
+            active: None,
+            period: spec.period,
+            deadline: wiring.first_deadline(spec),
+            guards,
+            spent: (0, 0),
+        });
+        let mut control = Control {
+            board,
+            triggers: Triggers::new(&wiring),
+            jobs: jobs.collect(),
+            members: wiring
+                .module_ids()
+                .map(|module| Member::new(&wiring, module, &settings.injections))
+                .collect(),
+            running: Vec::with_capacity(wiring.modules.len()),
+            tick_ns: nanos(wiring.tick),
+            next_tick: Time::ZERO,
+            ticks: 0,
+            skipped_ticks: 0,
+            round: 0,
+            next_keyframe: Time::ZERO,
+            abandoned: 0,
+            stop_at: settings.stop_at,
+            stop: None,
+            wiring,
+        };
+        control.propagate(Time::ZERO, true);
+        for module in control.wiring.module_ids() {
+            control.publish_status(module, Time::ZERO);
+        }
+        control.propagate(Time::ZERO, false);
+        control
+    }
+
+    pub fn status(&self, module: ModuleId) -> Status {
+        let job = &self.jobs[self.wiring.module(module).job];
+        Status { period: job.period, deadline: job.deadline, ..self.members[module.index()].status }
+    }
+
+    pub fn state(&self, module: ModuleId) -> State {
+        self.members[module.index()].status.state
+    }
+
+    /// Why the module's running activation was inhibited, if it was.
+    pub fn inhibition(&self, module: ModuleId) -> Option<Inhibition> {
+        self.members[module.index()].inhibition
+    }
+
+    /// The injections that are still waiting for an activation.
+    pub fn unstruck(&self) -> Vec<Injection> {
+        let modules = self.wiring.modules.iter().zip(&self.members);
+        let waiting =
+            modules.flat_map(|(spec, member)| member.injections.iter().rev().map(move |one| (spec, one)));
+        waiting.map(|(spec, &(at, fault))| Injection::new(&spec.name, fault, at)).collect()
+    }
+
+    /// Ends the run: from now on only sinks that flush are activated.
+    pub fn end(&mut self, why: Stop, now: Time) {
+        if self.stop.is_some() {
+            return;
+        }
+        self.stop = Some((now, why));
+        for position in 0..self.running.len() {
+            let module = self.running[position];
+            if !self.wiring.job_of(module).flush_on_stop {
+                self.inhibit(module, Inhibition::Shutdown, now);
+            }
+        }
+    }
+
+    pub fn stopped_at(&self) -> Time {
+        self.stop.as_ref().map_or(Time::NEVER, |&(at, _)| at)
+    }
+
+    /// What the sinks are told at the end.
+    pub fn safe_cause(&self) -> SafeCause {
+        match self.stop {
+            Some((_, Stop::FaultOf(_) | Stop::TooManyAbandoned)) => SafeCause::Fault,
+            _ => SafeCause::Shutdown,
+        }
+    }
+
+    #[cold]
+    pub fn report(&mut self, module: ModuleId, event: Event, at: Time) {
+        let activation = self.members[module.index()].status.activations;
+        self.board.outbox.report(Incident { at, module: Some(module), activation, event });
+    }
+
+    #[inline]
+    fn publish_status(&mut self, module: ModuleId, now: Time) {
+        if self.members[module.index()].status_slots.is_none() {
+            return;
+        }
+        let status = self.status(module);
+        if let Some((entry, slots)) = &mut self.members[module.index()].status_slots {
+            self.board.put(*entry, slots.fill(|slot| *slot = Some(status)), now);
+        }
+    }
+}
+
+impl Member {
+    fn new(wiring: &Wiring, module: ModuleId, injections: &[Injection]) -> Member {
+        let spec = wiring.module(module);
+        let own = injections.iter().filter(|injection| injection.module == spec.name);
+        let mut injections: Vec<(Time, Fault)> =
+            own.map(|injection| (injection.at, injection.fault)).collect();
+        injections.sort_by_key(|&(at, _)| at);
+        injections.reverse();
+        Member {
+            status: Status::default(),
+            frame: Some(Frame::new(wiring, module)),
+            started: Time::ZERO,
+            deadline: Time::NEVER,
+            hangs_at: Time::NEVER,
+            reprieves: 0,
+            inhibition: None,
+            overruns_in_a_row: 0,
+            needs_fresh_instance: false,
+            needs_saving: false,
+            injections,
+            status_slots: spec.status.map(|entry| (entry, wiring.pool(entry))),
+        }
+    }
+}

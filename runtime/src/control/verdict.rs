@@ -1,0 +1,159 @@
+//! One verdict for each activation (rule 5).
+
+use std::time::Duration;
+
+use super::{Control, Stop};
+use crate::board::{Frame, Request, Signal};
+use crate::incident::Event;
+use crate::journal::Record;
+use crate::system::Role;
+use crate::time::nanos;
+use crate::{Discard, Inhibition, ModuleId, State, Time};
+
+/// A blocking source that comes back empty-handed sooner than this did not wait, and rests for a tick.
+const SHORTEST_WAIT: Duration = Duration::from_micros(100);
+
+impl Control {
+    /// Commits or discards an activation that has come back.
+    #[inline]
+    pub fn returned(&mut self, mut frame: Box<Frame>, now: Time) {
+        let module = frame.ticket.module;
+        let job = self.wiring.module(module).job;
+        if now > frame.ticket.deadline {
+            self.inhibit(module, Inhibition::Deadline, now);
+        }
+        let inhibition = self.inhibition(module);
+        let discard = match (frame.signal, inhibition) {
+            (Signal::Done, None) => (!self.board.has_room_for(&frame)).then_some(Discard::QueueFull),
+            (Signal::Panicked, _) => Some(Discard::Panicked),
+            (Signal::Failed, None) => Some(Discard::Failed),
+            (_, cause) => Some(Discard::Inhibited(cause.unwrap_or(Inhibition::Deadline))),
+        };
+        let overran = frame.overran && inhibition == Some(Inhibition::Deadline);
+        let blamed = overran || matches!(discard, Some(Discard::Failed | Discard::Panicked));
+        if self.wiring.jobs[job].blocking {
+            self.poll_again(job, &frame, now);
+        }
+        self.board.settle(&mut frame, discard, blamed, now);
+        self.conclude(module, discard, now);
+        match discard {
+            None => self.grant_requests(&frame, now),
+            Some(discard) => self.follow_up(&frame, discard, overran, now),
+        }
+        frame.clear();
+        self.members[module.index()].frame = Some(frame);
+        self.publish_status(module, now);
+        self.propagate(now, true);
+    }
+
+    /// Decides that the module's running activation will be discarded. The first cause stands.
+    pub(super) fn inhibit(&mut self, module: ModuleId, cause: Inhibition, now: Time) {
+        let member = &mut self.members[module.index()];
+        if member.status.state != State::Running {
+            return;
+        }
+        member.status.state = State::Inhibited;
+        member.status.misses += u64::from(cause == Inhibition::Deadline);
+        member.inhibition = Some(cause);
+        let job = self.wiring.module(module).job;
+        self.jobs[job].active = None;
+        self.triggers.reconsider(job);
+        self.board.outbox.record(|| Record::Inhibited { module, at: now, cause });
+        if cause == Inhibition::Deadline {
+            self.report(module, Event::MissedDeadline, now);
+            self.triggers.fire_next_tick(job);
+            self.publish_status(module, now);
+        }
+    }
+
+    /// Closes the books on an activation, and signals its followers.
+    #[inline]
+    pub(super) fn conclude(&mut self, module: ModuleId, discard: Option<Discard>, now: Time) {
+        let member = &mut self.members[module.index()];
+        let status = &mut member.status;
+        member.inhibition = None;
+        status.state = State::Idle;
+        status.last_discard = discard;
+        status.last_duration_ns = now.as_nanos().saturating_sub(member.started.as_nanos());
+        status.longest_duration_ns = status.longest_duration_ns.max(status.last_duration_ns);
+        if discard.is_none() {
+            status.commits += 1;
+            member.overruns_in_a_row = 0;
+        } else {
+            status.discards += 1;
+        }
+        self.running.retain(|&other| other != module);
+        let job = self.wiring.module(module).job;
+        self.jobs[job].active.take_if(|active| *active == module);
+        self.triggers.reconsider(job);
+        self.wiring.jobs[job].followers.iter().for_each(|&follower| self.triggers.fire(follower));
+    }
+
+    fn poll_again(&mut self, job: usize, frame: &Frame, now: Time) {
+        let wrote = frame.modification.writes.iter().any(|port| !port.staged.is_empty());
+        self.round += u64::from(wrote);
+        if wrote || now.since(frame.ticket.started) >= SHORTEST_WAIT {
+            self.triggers.fire(job);
+        }
+    }
+
+    #[inline]
+    fn grant_requests(&mut self, frame: &Frame, now: Time) {
+        for &request in &frame.modification.requests {
+            match request {
+                Request::Activate(other) => self.triggers.fire(self.wiring.module(other).job),
+                Request::Inhibit(other) => {
+                    let job = self.wiring.module(other).job;
+                    self.triggers.clear(job);
+                    if let Some(active) = self.jobs[job].active {
+                        self.inhibit(active, Inhibition::Request, now);
+                    }
+                }
+                Request::SetPeriod(other, period) => {
+                    self.set_period(self.wiring.module(other).job, period, now)
+                }
+                Request::SetDeadline(other, deadline) => {
+                    if let Some(present) = &mut self.jobs[self.wiring.module(other).job].deadline {
+                        *present = deadline;
+                    }
+                }
+                Request::Stop => {
+                    self.end(Stop::AskedBy(frame.ticket.module, frame.modification.stop_reason.clone()), now);
+                }
+                Request::Install(_) | Request::Remove(_) => {}
+            }
+        }
+    }
+
+    fn set_period(&mut self, job: usize, period: Duration, now: Time) {
+        let period = period.max(self.wiring.tick);
+        if self.jobs[job].period.replace(period) != Some(period) {
+            self.triggers.set_period(job, nanos(period), now);
+        }
+    }
+
+    /// After a discard: work that is still to do is tried again at the next tick, and faults escalate.
+    #[cold]
+    fn follow_up(&mut self, frame: &Frame, discard: Discard, overran: bool, now: Time) {
+        let module = frame.ticket.module;
+        let job = self.wiring.module(module).job;
+        let gave_items_back = frame.has_taken() && self.wiring.jobs[job].role != Role::Sink;
+        if gave_items_back || matches!(discard, Discard::Panicked | Discard::QueueFull) {
+            self.triggers.fire_next_tick(job);
+        }
+        let status = &mut self.members[module.index()].status;
+        match discard {
+            Discard::Failed => {
+                status.failures += 1;
+                self.report(module, Event::Failed(frame.message.clone()), now);
+            }
+            Discard::Panicked => {
+                status.panics += 1;
+                self.report(module, Event::Panicked(frame.message.clone()), now);
+                self.escalate(module, now);
+            }
+            _ if overran => self.count_overrun(module, now),
+            _ => {}
+        }
+    }
+}

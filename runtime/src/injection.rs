@@ -1,0 +1,104 @@
+//! Faults that tests put into a system on purpose.
+
+use std::fmt;
+use std::str::FromStr;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::Time;
+
+/// What goes wrong in an activation, just before the module's own code.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Fault {
+    /// It sleeps this long.
+    Late(Duration),
+    /// It blocks for ever.
+    Hang,
+    /// It burns the CPU for ever.
+    Spin,
+    /// It panics.
+    Panic,
+}
+
+/// A fault for a module's first activation at or after some time. Written `m1:late=200ms@1s`.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Injection {
+    pub(crate) module: String,
+    pub(crate) fault: Fault,
+    pub(crate) at: Time,
+}
+
+impl Injection {
+    /// The fault strikes the named module once, at or after `at`.
+    pub fn new(module: impl Into<String>, fault: Fault, at: impl Into<Time>) -> Injection {
+        Injection { module: module.into(), fault, at: at.into() }
+    }
+
+    /// The name of the module that it strikes.
+    pub fn module(&self) -> &str {
+        &self.module
+    }
+}
+
+/// Text that is no [`Injection`].
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum InjectionError {
+    /// A part is missing.
+    #[error("expected MODULE:FAULT@TIME, as in m1:late=200ms@1s")]
+    Shape,
+    /// The fault is none of the four.
+    #[error("unknown fault `{0}`: expected late=DURATION, hang, spin or panic")]
+    UnknownFault(String),
+    /// A time or a delay cannot be read.
+    #[error("`{0}` is no duration: expected a number and a unit, as in 200ms or 1.5s")]
+    Duration(String),
+}
+
+impl FromStr for Injection {
+    type Err = InjectionError;
+
+    fn from_str(text: &str) -> Result<Injection, InjectionError> {
+        let duration = |text: &str| {
+            humantime::parse_duration(text.trim()).map_err(|_| InjectionError::Duration(text.to_owned()))
+        };
+        let (rest, at) = text.rsplit_once('@').ok_or(InjectionError::Shape)?;
+        let (module, fault) = rest.rsplit_once(':').ok_or(InjectionError::Shape)?;
+        if module.trim().is_empty() {
+            return Err(InjectionError::Shape);
+        }
+        let fault = match fault.trim() {
+            "hang" => Fault::Hang,
+            "spin" => Fault::Spin,
+            "panic" => Fault::Panic,
+            other => match other.strip_prefix("late=") {
+                Some(delay) => Fault::Late(duration(delay)?),
+                None => return Err(InjectionError::UnknownFault(other.to_owned())),
+            },
+        };
+        Ok(Injection::new(module.trim(), fault, duration(at)?))
+    }
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Fault::Late(delay) => write!(f, "late={}", unspaced(*delay)),
+            Fault::Hang => f.write_str("hang"),
+            Fault::Spin => f.write_str("spin"),
+            Fault::Panic => f.write_str("panic"),
+        }
+    }
+}
+
+impl fmt::Display for Injection {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}@{}", self.module, self.fault, unspaced(self.at.since(Time::ZERO)))
+    }
+}
+
+fn unspaced(duration: Duration) -> String {
+    humantime::format_duration(duration).to_string().replace(' ', "")
+}

@@ -1,0 +1,119 @@
+//! Runs one activation of users' code, in the same way on every clock.
+
+use std::sync::Arc;
+
+use super::{Context, Message, Module, Outcome, Probe, SafeCause, Saved};
+use crate::board::{Frame, Signal};
+use crate::contain::{contain, panic_message};
+use crate::system::Wiring;
+use crate::{Fault, Time};
+
+/// A module, source or sink, as the clocks see it.
+pub(crate) trait Body: Send {
+    fn run(&mut self, cx: &mut Context<'_>) -> Outcome;
+
+    fn save(&self, _: &mut Saved) {}
+
+    fn restore(&mut self, _: &Saved) -> Outcome {
+        Ok(())
+    }
+
+    fn make_safe(&mut self, _: SafeCause, _: Time) {}
+
+    /// When a sink must make itself safe, unless a new value comes first.
+    fn expires(&self) -> Time {
+        Time::NEVER
+    }
+}
+
+pub(crate) type Factory = Arc<dyn Fn() -> Box<dyn Body> + Send + Sync>;
+
+pub(crate) struct ModuleBody<M>(pub M);
+
+impl<M: Module> Body for ModuleBody<M> {
+    fn run(&mut self, cx: &mut Context<'_>) -> Outcome {
+        let outcome = self.0.activate(cx);
+        if let Some((_, cause)) = cx.seen.inhibited_at {
+            self.0.inhibited(cause);
+        }
+        outcome
+    }
+
+    fn save(&self, saved: &mut Saved) {
+        self.0.save(saved);
+    }
+
+    fn restore(&mut self, saved: &Saved) -> Outcome {
+        self.0.restore(saved)
+    }
+}
+
+/// A module's present body, and the means to make another. No panic of either escapes it.
+pub(crate) struct Instance {
+    pub body: Option<Box<dyn Body>>,
+    pub factory: Option<Factory>,
+}
+
+impl Instance {
+    /// Runs the activation in `frame` and leaves its signal there.
+    #[inline]
+    pub fn activate(&mut self, wiring: &Wiring, frame: &mut Frame, probe: Probe<'_>) {
+        frame.signal = contain(|| self.run(wiring, frame, probe)).unwrap_or_else(|| {
+            frame.message = panic_message();
+            Signal::Panicked
+        });
+        if matches!(frame.signal, Signal::Failed | Signal::Panicked) {
+            self.make_safe(SafeCause::Fault, probe.present(&frame.ticket));
+        }
+    }
+
+    fn run(&mut self, wiring: &Wiring, frame: &mut Frame, probe: Probe<'_>) -> Signal {
+        if frame.ticket.fresh {
+            self.renew();
+        }
+        let body = self.body.as_mut().expect("a module without a body is restarted or lost");
+        if frame.ticket.save {
+            frame.save_state(|saved| body.save(saved));
+        }
+        assert!(frame.ticket.fault != Some(Fault::Panic), "injected panic");
+        let mut cx = Context {
+            wiring,
+            ticket: &frame.ticket,
+            snapshot: &frame.snapshot,
+            modification: &mut frame.modification,
+            seen: &mut frame.seen,
+            probe,
+            draws: 0,
+        };
+        match body.run(&mut cx) {
+            _ if frame.seen.inhibited_at.is_some() => Signal::Inhibited,
+            Ok(()) => Signal::Done,
+            Err(failure) => {
+                frame.message = Message::new(failure);
+                Signal::Failed
+            }
+        }
+    }
+
+    #[cold]
+    fn renew(&mut self) {
+        let old = self.body.take();
+        contain(|| drop(old));
+        self.body = self.factory.as_ref().map(|factory| factory());
+    }
+
+    /// Returns whether the safe action ran to its end.
+    pub fn make_safe(&mut self, why: SafeCause, now: Time) -> bool {
+        self.body.as_mut().is_some_and(|body| contain(|| body.make_safe(why, now)).is_some())
+    }
+
+    pub fn expires(&self) -> Time {
+        self.body.as_ref().map_or(Time::NEVER, |body| body.expires())
+    }
+}
+
+impl Drop for Instance {
+    fn drop(&mut self) {
+        contain(|| self.body = None);
+    }
+}

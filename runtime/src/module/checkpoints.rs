@@ -1,0 +1,74 @@
+//! How an activation learns of its warning and its inhibition, on each clock.
+
+use std::sync::atomic::{AtomicU8, Ordering};
+
+use serde::{Deserialize, Serialize};
+
+use crate::board::Ticket;
+use crate::clock::Epoch;
+use crate::{Inhibition, Time};
+
+/// The checkpoints, counted from one, at which an activation first saw each piece of news.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Answers {
+    pub passed: u64,
+    pub warned_at: Option<u64>,
+    pub inhibited_at: Option<(u64, Inhibition)>,
+}
+
+/// Where the answers come from.
+#[derive(Clone, Copy)]
+pub(crate) enum Probe<'a> {
+    Live(Epoch, &'a InhibitionFlag),
+    /// Computed by the virtual clock, or read from a journal.
+    Script(&'a Answers),
+}
+
+impl Probe<'_> {
+    pub fn pass_checkpoint(self, ticket: &Ticket, seen: &mut Answers) {
+        seen.passed += 1;
+        let (warned, inhibition) = match self {
+            Probe::Live(epoch, flag) => {
+                let now = epoch.now();
+                let late = (now > ticket.deadline).then_some(Inhibition::Deadline);
+                (now >= ticket.warning, flag.get().or(late))
+            }
+            Probe::Script(script) => (
+                script.warned_at.is_some_and(|at| at <= seen.passed),
+                script.inhibited_at.filter(|&(at, _)| at <= seen.passed).map(|(_, cause)| cause),
+            ),
+        };
+        if warned {
+            seen.warned_at.get_or_insert(seen.passed);
+        }
+        if let Some(cause) = inhibition {
+            seen.inhibited_at.get_or_insert((seen.passed, cause));
+        }
+    }
+
+    /// The time at this very moment, which only sources and sinks may know.
+    pub fn present(self, ticket: &Ticket) -> Time {
+        match self {
+            Probe::Live(epoch, _) => epoch.now(),
+            Probe::Script(_) => ticket.started + ticket.delay(),
+        }
+    }
+}
+
+/// Carries an inhibition to a running thread. It is advice: the verdict does not depend on its arrival.
+#[derive(Default)]
+pub(crate) struct InhibitionFlag(AtomicU8);
+
+impl InhibitionFlag {
+    const CAUSES: [Inhibition; 4] =
+        [Inhibition::Deadline, Inhibition::Guard, Inhibition::Request, Inhibition::Shutdown];
+
+    pub fn set(&self, cause: Option<Inhibition>) {
+        self.0.store(cause.map_or(0, |cause| cause as u8 + 1), Ordering::Relaxed);
+    }
+
+    fn get(&self) -> Option<Inhibition> {
+        let code = self.0.load(Ordering::Relaxed);
+        Self::CAUSES.into_iter().find(|&cause| cause as u8 + 1 == code)
+    }
+}

@@ -1,0 +1,53 @@
+//! What users implement: modules, sources and sinks.
+
+mod body;
+mod checkpoints;
+mod context;
+mod failure;
+mod saved;
+mod sink;
+mod source;
+
+pub(crate) use body::{Body, Factory, Instance, ModuleBody};
+pub(crate) use checkpoints::{Answers, InhibitionFlag, Probe};
+pub use context::{Context, Full};
+pub(crate) use failure::Message;
+pub use failure::{Failure, Outcome};
+pub use saved::Saved;
+pub(crate) use sink::{EntrySink, QueueSink};
+pub use sink::{SafeCause, Sink};
+pub(crate) use source::SourceBody;
+pub use source::{Feed, Source};
+
+use crate::Inhibition;
+
+/// Code that turns a snapshot of the board into a modification of it.
+///
+/// A closure `|cx: &mut Context| -> Outcome` is a module too. For a run to replay, a module must get
+/// time, chance and input from its [`Context`] alone.
+pub trait Module: Send + 'static {
+    /// Does one piece of work. An error discards everything that it wrote, took and requested.
+    fn activate(&mut self, cx: &mut Context<'_>) -> Outcome;
+
+    /// The exception handling: runs after an activation that saw its inhibition at a checkpoint.
+    fn inhibited(&mut self, cause: Inhibition) {
+        let _ = cause;
+    }
+
+    /// Puts the private state into `saved`, so that a replay can start part-way through a run.
+    fn save(&self, saved: &mut Saved) {
+        let _ = saved;
+    }
+
+    /// Takes back what [`save`](Module::save) put away.
+    fn restore(&mut self, saved: &Saved) -> Outcome {
+        let _ = saved;
+        Err(Failure::new("the module saves its state but does not restore it"))
+    }
+}
+
+impl<F: FnMut(&mut Context<'_>) -> Outcome + Send + 'static> Module for F {
+    fn activate(&mut self, cx: &mut Context<'_>) -> Outcome {
+        self(cx)
+    }
+}

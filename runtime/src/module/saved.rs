@@ -1,0 +1,31 @@
+//! A module's private state, put away for a keyframe.
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::Failure;
+
+/// The buffer of [`Module::save`](super::Module::save). A state under 4 KiB is saved without allocating.
+#[derive(Debug)]
+pub struct Saved(pub(crate) Vec<u8>);
+
+impl Default for Saved {
+    fn default() -> Saved {
+        Saved(Vec::with_capacity(4096))
+    }
+}
+
+impl Saved {
+    /// Stores `state`. A state that refuses to be serialised counts as not saved.
+    pub fn put<T: Serialize>(&mut self, state: &T) {
+        self.0.clear();
+        if ciborium::into_writer(state, &mut self.0).is_err() {
+            self.0.clear();
+        }
+    }
+
+    /// The state that was stored.
+    pub fn get<T: DeserializeOwned>(&self) -> Result<T, Failure> {
+        Ok(ciborium::from_reader(self.0.as_slice())?)
+    }
+}

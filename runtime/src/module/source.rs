@@ -1,0 +1,91 @@
+//! Sources: where the outside enters the board.
+
+use std::fmt::Display;
+
+use super::{Body, Context, Full, Outcome, Probe};
+use crate::{Discard, Entry, Queue, Time, Value};
+
+/// Code that brings outside input to the board, on its own thread. A replay never runs it.
+///
+/// A closure `|feed: &mut Feed| -> Outcome` is a source too.
+pub trait Source: Send + 'static {
+    /// Hands over what has arrived, if anything. All of it is committed together.
+    fn poll(&mut self, feed: &mut Feed<'_, '_>) -> Outcome;
+}
+
+impl<F: FnMut(&mut Feed<'_, '_>) -> Outcome + Send + 'static> Source for F {
+    fn poll(&mut self, feed: &mut Feed<'_, '_>) -> Outcome {
+        self(feed)
+    }
+}
+
+/// What a source writes to. Its methods are those of [`Context`].
+pub struct Feed<'f, 'a> {
+    cx: &'f mut Context<'a>,
+    blocking: bool,
+}
+
+impl Feed<'_, '_> {
+    /// When this poll began or, for a blocking source, the present moment.
+    pub fn now(&self) -> Time {
+        if self.blocking { self.cx.present() } else { self.cx.now() }
+    }
+
+    /// Whether the source may wait for its device: it is blocking, and the clock is the real one.
+    pub fn may_block(&self) -> bool {
+        self.blocking && matches!(self.cx.probe, Probe::Live(..))
+    }
+
+    /// Why the previous poll was discarded, if it was.
+    pub fn last_discard(&self) -> Option<Discard> {
+        self.cx.last_discard()
+    }
+
+    /// Dates this poll's values. Without it they date from [`now`](Self::now) at the end of the poll.
+    pub fn measured_at(&mut self, time: Time) {
+        self.cx.modification.origin = Some(time);
+    }
+
+    /// Sets the entry's next value.
+    pub fn write<T: Value>(&mut self, entry: Entry<T>, value: T) {
+        self.cx.write(entry, value);
+    }
+
+    /// Sets the entry's next value, reusing memory as [`Context::write_in_place`] does.
+    pub fn write_in_place<T: Value>(
+        &mut self,
+        entry: Entry<T>,
+        new: impl FnOnce() -> T,
+        fill: impl FnOnce(&mut T),
+    ) {
+        self.cx.write_in_place(entry, new, fill);
+    }
+
+    /// Adds an item to a queue that has room.
+    pub fn push<T: Value>(&mut self, queue: Queue<T>, item: T) -> Result<(), Full<T>> {
+        self.cx.push(queue, item)
+    }
+
+    /// 64 seeded random bits, for simulated noise.
+    pub fn random(&mut self) -> u64 {
+        self.cx.random()
+    }
+
+    /// Ends the run once this poll is committed.
+    pub fn stop(&mut self, why: impl Display) {
+        self.cx.stop(why);
+    }
+}
+
+pub(crate) struct SourceBody<S>(pub S);
+
+impl<S: Source> Body for SourceBody<S> {
+    fn run(&mut self, cx: &mut Context<'_>) -> Outcome {
+        let blocking = cx.wiring.job_of(cx.id()).blocking;
+        let mut feed = Feed { cx, blocking };
+        self.0.poll(&mut feed)?;
+        let now = feed.now();
+        cx.modification.origin.get_or_insert(now);
+        Ok(())
+    }
+}

@@ -1,0 +1,202 @@
+//! What a finished run has to tell.
+
+use std::fmt;
+use std::time::Duration;
+
+use hdrhistogram::Histogram;
+use serde::Serialize;
+
+use crate::control::{Control, Stop};
+use crate::log::Log;
+use crate::{Injection, Status, Time};
+
+/// The summary of a run. `Display` prints it for people.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Report {
+    /// Why the run ended.
+    pub ending: Ending,
+    /// When it ended.
+    pub ended: Time,
+    /// Ticks run.
+    pub ticks: u64,
+    /// Ticks that were missed, and not made up.
+    pub skipped_ticks: u64,
+    /// How long after its place on the grid a tick began, in nanoseconds. Zero on the virtual clock.
+    pub lateness: Percentiles,
+    /// In the order in which they were added.
+    pub modules: Vec<ModuleReport>,
+    /// Each injected fault, each fault that cost a module its instance, and each module's first 20 others.
+    pub faults: Vec<FaultReport>,
+    /// How many more events there were than `faults` lists.
+    pub omitted_events: u64,
+    /// Injections that no activation met.
+    pub unstruck: Vec<Injection>,
+    /// Sinks whose safe action did not run to its end at shutdown. Their effectors may still be active.
+    pub unsafe_sinks: Vec<String>,
+}
+
+/// Why a run ended.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub enum Ending {
+    /// Its caller stopped it.
+    Stopped,
+    /// The time given to it was up.
+    TimeUp,
+    /// A module or a source asked for the end.
+    Asked {
+        /// Who asked.
+        module: String,
+        /// The reason that it gave.
+        why: String,
+    },
+    /// A module was lost that the system cannot do without.
+    SafeStop {
+        /// Its name.
+        module: String,
+    },
+    /// Too many threads had been abandoned, and the run ended in a safe stop.
+    TooManyAbandoned,
+    /// The control thread no longer answered, as when inline code hangs. The report has no counts.
+    ControlLost,
+}
+
+/// A module at the end of a run.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct ModuleReport {
+    /// Its name.
+    pub name: String,
+    /// Its last status.
+    pub status: Status,
+}
+
+/// One activation that went wrong, and what the control unit did about it.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct FaultReport {
+    /// The module's name, or `control unit` for a fault in a chooser.
+    pub module: String,
+    /// When it began.
+    #[serde(rename = "at_ns")]
+    pub at: Time,
+    /// Whether it was put in on purpose.
+    pub injected: bool,
+    /// The fault and the responses to it, in order, worded for people.
+    pub events: Vec<String>,
+}
+
+/// A distribution, to three digits.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Percentiles {
+    /// The median.
+    pub p50: u64,
+    /// The 99th percentile.
+    pub p99: u64,
+    /// The 99.9th percentile.
+    pub p999: u64,
+    /// The largest value.
+    pub max: u64,
+}
+
+impl Percentiles {
+    pub(crate) fn of(histogram: &Histogram<u64>) -> Percentiles {
+        let [p50, p99, p999] = [0.5, 0.99, 0.999].map(|quantile| histogram.value_at_quantile(quantile));
+        Percentiles { p50, p99, p999, max: histogram.max() }
+    }
+}
+
+impl Ending {
+    /// Whether a fault ended the run.
+    pub fn is_fault(&self) -> bool {
+        matches!(self, Ending::SafeStop { .. } | Ending::TooManyAbandoned | Ending::ControlLost)
+    }
+}
+
+impl Report {
+    /// The last status of the module with this name.
+    pub fn status(&self, module: &str) -> Option<Status> {
+        self.modules.iter().find(|one| one.name == module).map(|one| one.status)
+    }
+
+    pub(crate) fn new(control: &Control, log: &mut Log, lateness: Percentiles) -> Report {
+        let name = |module| control.wiring.module(module).name.clone();
+        let ending = match control.stop.as_ref().map(|(_, why)| why) {
+            None | Some(Stop::ByCaller) => Ending::Stopped,
+            Some(Stop::TimeUp) => Ending::TimeUp,
+            Some(Stop::AskedBy(module, why)) => Ending::Asked { module: name(*module), why: why.to_string() },
+            Some(Stop::FaultOf(module)) => Ending::SafeStop { module: name(*module) },
+            Some(Stop::TooManyAbandoned) => Ending::TooManyAbandoned,
+        };
+        let modules = control.wiring.module_ids();
+        let logged = Report::without_control(control.stopped_at(), log);
+        Report {
+            ending,
+            ticks: control.ticks,
+            skipped_ticks: control.skipped_ticks,
+            lateness,
+            modules: modules.map(|id| ModuleReport { name: name(id), status: control.status(id) }).collect(),
+            omitted_events: logged.omitted_events + control.board.outbox.unreported,
+            unstruck: control.unstruck(),
+            ..logged
+        }
+    }
+
+    pub(crate) fn without_control(ended: Time, log: &mut Log) -> Report {
+        let (faults, omitted_events) = log.finish();
+        Report {
+            ending: Ending::ControlLost,
+            ended,
+            ticks: 0,
+            skipped_ticks: 0,
+            lateness: Percentiles::default(),
+            modules: Vec::new(),
+            faults,
+            omitted_events,
+            unstruck: Vec::new(),
+            unsafe_sinks: Vec::new(),
+        }
+    }
+}
+
+impl fmt::Display for Ending {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Ending::Stopped => f.write_str("stopped"),
+            Ending::TimeUp => f.write_str("time is up"),
+            Ending::Asked { module, why } => write!(f, "stopped by `{module}`: {why}"),
+            Ending::SafeStop { module } => write!(f, "safe stop after the loss of `{module}`"),
+            Ending::TooManyAbandoned => f.write_str("safe stop after too many abandoned threads"),
+            Ending::ControlLost => f.write_str("safe stop, since the control thread no longer answered"),
+        }
+    }
+}
+
+impl fmt::Display for FaultReport {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {}: {}", self.at, self.module, self.events.join("; "))
+    }
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "{} {} ({} ticks, {} skipped)", self.ended, self.ending, self.ticks, self.skipped_ticks)?;
+        let width = self.modules.iter().map(|module| module.name.len()).fold("module".len(), usize::max);
+        write!(f, "{:width$}  commits  discards  misses     longest", "module")?;
+        for ModuleReport { name, status } in &self.modules {
+            let Status { commits, discards, misses, .. } = status;
+            let longest = Duration::from_nanos(status.longest_duration_ns);
+            write!(f, "\n{name:width$}  {commits:7}  {discards:8}  {misses:6}  {longest:>10.1?}")?;
+        }
+        self.faults.iter().try_for_each(|fault| write!(f, "\n{fault}"))?;
+        if self.omitted_events > 0 {
+            write!(f, "\nand {} more events", self.omitted_events)?;
+        }
+        self.unstruck
+            .iter()
+            .try_for_each(|injection| write!(f, "\nthe injection {injection} never struck"))?;
+        self.unsafe_sinks.iter().try_for_each(|sink| write!(f, "\nthe sink `{sink}` could not be made safe"))
+    }
+}

@@ -1,0 +1,68 @@
+//! Why a system does not start.
+
+use std::time::Duration;
+
+/// Why a system does not start.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum BuildError {
+    /// Every mistake in its wiring.
+    #[error("the system is miswired:{}", .0.iter().map(|m| format!("\n  - {m}")).collect::<String>())]
+    Miswired(Vec<Mistake>),
+    /// The operating system refused a thread or a timer.
+    #[error("cannot start the system's threads: {0}")]
+    Threads(#[from] std::io::Error),
+}
+
+/// One mistake in a system's wiring, with the names involved.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message documents its variant")]
+pub enum Mistake {
+    #[error("the tick is {0:?}, and must be at least 10 µs")]
+    TickTooShort(Duration),
+    #[error("an entry, a module or a reaction has an empty name")]
+    EmptyName,
+    #[error("the name `{0}` is used twice")]
+    DuplicateName(String),
+    #[error("a handle of another system was used")]
+    ForeignHandle,
+    #[error("the queue `{0}` must hold from 1 to 65536 items")]
+    Capacity(String),
+    #[error("`{entry}` is written by `{}`: declare `prefer` or `choose`", writers.join("` and `"))]
+    NoArbitration { entry: String, writers: Vec<String> },
+    #[error("`prefer` for `{entry}` must name each of its writers once: `{}`", writers.join("`, `"))]
+    PreferenceMismatch { entry: String, writers: Vec<String> },
+    #[error("`{0}` has a chooser and more than 16 writers")]
+    TooManyOffers(String),
+    #[error("nothing takes from the queue `{0}`")]
+    NoTaker(String),
+    #[error("the queue `{queue}` can have one taker, but has `{}`", takers.join("` and `"))]
+    SeveralTakers { queue: String, takers: Vec<String> },
+    #[error("`{module}` reads `{entry}`, which has no writer and no initial value")]
+    NoWriter { entry: String, module: String },
+    #[error("`{module}` writes `{entry}`, which only the control unit may")]
+    ReadOnly { entry: String, module: String },
+    #[error("`{0}` is a parameter, a status or the reaction table, and takes no lifetime or arbitration")]
+    NotADomainEntry(String),
+    #[error("the parameter `{name}` starts outside its range, {range}")]
+    OutOfRange { name: String, range: String },
+    #[error("nothing triggers `{0}`: give it `every`, `on` or `on_signal`, or a module that controls it")]
+    NoTrigger(String),
+    #[error("the period of `{module}` is shorter than the tick of {tick:?}")]
+    PeriodTooShort { module: String, tick: Duration },
+    #[error("the deadline or lifetime of `{0}` is zero")]
+    ZeroDuration(String),
+    #[error("`{module}` is a source or a sink, and cannot have `{what}`")]
+    OnlyForModules { module: String, what: &'static str },
+    #[error("cannot inject a fault into `{module}`: the modules are {}", known.join(", "))]
+    UnknownModule { module: String, known: Vec<String> },
+    #[error("`{0}` runs on the control thread, where a hang or a spin cannot be contained")]
+    InlineHang(String),
+    #[error("a system can have at most 256 reactions")]
+    TooManyReactions,
+    #[error("the reaction `{reaction}` never applies: nothing does that to `{entry}`")]
+    IdleReaction { reaction: String, entry: String },
+    #[error("the reaction `{reaction}` cannot redirect to `{target}`, which {why}")]
+    Redirection { reaction: String, target: String, why: &'static str },
+}

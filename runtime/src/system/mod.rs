@@ -1,0 +1,207 @@
+//! Putting a system together.
+
+mod check;
+mod entries;
+mod error;
+mod modules;
+mod reactions;
+mod topology;
+mod wiring;
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::time::{Duration, Instant};
+
+pub use error::{BuildError, Mistake};
+pub use modules::ModuleBuilder;
+pub use reactions::ReactionBuilder;
+pub(crate) use wiring::{
+    Arbitration, EntryRole, EntrySpec, JobSpec, MAX_ABANDONED, ModuleSpec, Range, ReactionSpec, Role, Wiring,
+};
+
+use crate::board::{Board, Chooser, Held, React};
+use crate::handle::Address;
+use crate::incident::Incident;
+use crate::journal::Outbox;
+use crate::module::Instance;
+use crate::{Injection, ModuleId, Report, Running, Simulation, Time};
+
+/// The most writers that a chooser can choose among.
+const MAX_OFFERS: usize = 16;
+
+/// A board and its modules, before they run.
+///
+/// Declare entries, add modules, and start it on the real or the virtual clock. Mistakes in the wiring
+/// are all reported together when it starts.
+pub struct System {
+    wiring: Wiring,
+    instances: Vec<Instance>,
+    /// For each job.
+    guards: Vec<Vec<Guard>>,
+    /// For each entry.
+    choosers: Vec<Option<Chooser>>,
+    reactions: Vec<Box<dyn React>>,
+    settings: Settings,
+    mistakes: Vec<Mistake>,
+}
+
+pub(crate) struct Guard {
+    pub entry: usize,
+    pub holds: Condition,
+}
+
+type Condition = Box<dyn Fn(Option<&Held>) -> bool + Send>;
+
+/// How a system is run, as opposed to what it does.
+pub(crate) struct Settings {
+    pub injections: Vec<Injection>,
+    pub stop_at: Time,
+    pub core: Option<usize>,
+    pub epoch: Option<Instant>,
+    pub log_incidents: Option<bool>,
+}
+
+/// A checked system, for a clock to run.
+pub(crate) struct Parts {
+    pub wiring: Arc<Wiring>,
+    pub board: Board,
+    pub instances: Vec<Instance>,
+    pub guards: Vec<Vec<Guard>>,
+    pub incidents: rtrb::Consumer<Incident>,
+    pub settings: Settings,
+}
+
+impl System {
+    /// An empty system whose control unit ticks with this period.
+    pub fn new(tick: Duration) -> System {
+        static SYSTEMS: AtomicU32 = AtomicU32::new(0);
+        System {
+            wiring: Wiring {
+                system: SYSTEMS.fetch_add(1, Ordering::Relaxed),
+                tick,
+                entries: Vec::new(),
+                jobs: Vec::new(),
+                modules: Vec::new(),
+                reactions: Vec::new(),
+                table: None,
+                seed: 0,
+                recorded: false,
+            },
+            instances: Vec::new(),
+            guards: Vec::new(),
+            choosers: Vec::new(),
+            reactions: Vec::new(),
+            settings: Settings {
+                injections: Vec::new(),
+                stop_at: Time::NEVER,
+                core: None,
+                epoch: None,
+                log_incidents: None,
+            },
+            mistakes: Vec::new(),
+        }
+    }
+
+    /// The control unit's period.
+    pub fn tick(&self) -> Duration {
+        self.wiring.tick
+    }
+
+    /// Seeds [`Context::random`](crate::Context::random). The default is zero.
+    pub fn seed(&mut self, seed: u64) {
+        self.wiring.seed = seed;
+    }
+
+    /// Puts a fault into one activation, to test what follows.
+    pub fn inject(&mut self, injection: Injection) {
+        self.settings.injections.push(injection);
+    }
+
+    /// Ends the run this long after its first tick.
+    pub fn stop_after(&mut self, duration: Duration) {
+        self.settings.stop_at = duration.into();
+    }
+
+    /// The core for the control thread and the fast modules. The default is the last one allowed.
+    pub fn core(&mut self, core: usize) {
+        self.settings.core = Some(core);
+    }
+
+    /// Puts the real clock's first tick at this instant, so that several systems share one clock.
+    pub fn epoch(&mut self, first_tick: Instant) {
+        self.settings.epoch = Some(first_tick);
+    }
+
+    /// Whether faults are printed on stderr as they happen. By default they are, on the real clock only.
+    pub fn log_incidents(&mut self, log: bool) {
+        self.settings.log_incidents = Some(log);
+    }
+
+    /// Starts the system on the real clock, each module on a thread of its own.
+    pub fn start(self) -> Result<Running, BuildError> {
+        Ok(Running::start(self.build(|_| true)?)?)
+    }
+
+    /// Runs the system on the real clock until it stops itself or the time is up.
+    pub fn run_for(mut self, duration: Duration) -> Result<Report, BuildError> {
+        self.stop_after(duration);
+        Ok(self.start()?.wait())
+    }
+
+    /// Starts the system on the virtual clock, which moves only when its caller steps it.
+    pub fn start_virtual(self) -> Result<Simulation, BuildError> {
+        Ok(Simulation::new(self.build(|_| true)?))
+    }
+
+    /// Runs the system on the virtual clock until it stops itself or the time is up.
+    pub fn simulate(mut self, duration: Duration) -> Result<Report, BuildError> {
+        self.stop_after(duration);
+        let mut simulation = self.start_virtual()?;
+        simulation.run_until(Time::NEVER);
+        Ok(simulation.finish())
+    }
+
+    /// Fails if there is a mistake that `matters`.
+    pub(crate) fn build(mut self, matters: fn(&Mistake) -> bool) -> Result<Parts, BuildError> {
+        // The other checks follow handles, which must be sound first.
+        if self.mistakes.is_empty() {
+            self.rank_writers();
+            self.mistakes = check::find_mistakes(&self.wiring, &self.settings.injections);
+            self.mistakes.retain(matters);
+        }
+        if !self.mistakes.is_empty() {
+            self.mistakes.dedup();
+            return Err(BuildError::Miswired(self.mistakes));
+        }
+        self.install_reactions();
+        topology::mark_cycles_and_depths(&mut self.wiring);
+        crate::contain::install_hook();
+        let wiring = Arc::new(self.wiring);
+        let (outbox, incidents) = Outbox::new(&wiring);
+        let board = Board::new(wiring.clone(), self.choosers, self.reactions, outbox);
+        Ok(Parts {
+            wiring,
+            board,
+            instances: self.instances,
+            guards: self.guards,
+            incidents,
+            settings: self.settings,
+        })
+    }
+
+    /// Notes a mistake if the handle is another system's.
+    fn own_entry(&mut self, address: Address) -> Option<usize> {
+        self.own((address.system == self.wiring.system).then_some(address.index))
+    }
+
+    fn own_job(&mut self, module: ModuleId) -> Option<usize> {
+        self.own(self.wiring.modules.get(module.index()).map(|module| module.job))
+    }
+
+    fn own(&mut self, index: Option<usize>) -> Option<usize> {
+        if index.is_none() {
+            self.mistakes.push(Mistake::ForeignHandle);
+        }
+        index
+    }
+}

@@ -1,0 +1,286 @@
+//! Adding modules, sources and sinks, and declaring what each does.
+
+use std::marker::PhantomData;
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::{EntrySpec, Guard, JobSpec, Mistake, ModuleSpec, Role, System};
+use crate::module::{Body, EntrySink, Factory, Instance, ModuleBody, QueueSink, SourceBody};
+use crate::value::peek;
+use crate::{Context, Entry, Module, ModuleId, Place, Queue, Sink, Source, Value};
+
+impl System {
+    /// Adds a module.
+    pub fn module(&mut self, name: impl Into<String>, module: impl Module) -> ModuleBuilder<'_> {
+        let job = self.add_job(Role::Module);
+        self.add_member(job, name.into(), Box::new(ModuleBody(module)))
+    }
+
+    /// Adds a lesser way to do the job of `primary`, with the same triggers and ports.
+    ///
+    /// It runs when the better ones are lost, are still stuck in an inhibited activation, or have a
+    /// budget beyond the present deadline.
+    pub fn fallback(
+        &mut self,
+        primary: ModuleId,
+        name: impl Into<String>,
+        module: impl Module,
+    ) -> ModuleBuilder<'_> {
+        let job = self.own_job(primary).unwrap_or_else(|| self.add_job(Role::Module));
+        self.add_member(job, name.into(), Box::new(ModuleBody(module)))
+    }
+
+    /// Adds a source. Give it a period, or declare it blocking.
+    pub fn source(&mut self, name: impl Into<String>, source: impl Source) -> ModuleBuilder<'_, dyn Source> {
+        let job = self.add_job(Role::Source);
+        self.add_member(job, name.into(), Box::new(SourceBody(source)))
+    }
+
+    /// Adds a sink, which gets each new value of an entry, or each item of a queue.
+    pub fn sink<T: Value>(
+        &mut self,
+        name: impl Into<String>,
+        place: impl Place<T>,
+        sink: impl Sink<T>,
+    ) -> ModuleBuilder<'_, dyn Sink<T>> {
+        let address = place.address();
+        let body: Box<dyn Body> = match self.own_entry(address) {
+            Some(index) if self.wiring.entries[index].is_queue() => {
+                Box::new(QueueSink(Queue::new(address), sink))
+            }
+            _ => Box::new(EntrySink::new(Entry::new(address), sink)),
+        };
+        let job = self.add_job(Role::Sink);
+        self.add_member(job, name.into(), body).triggered_by(place)
+    }
+
+    /// Goes on declaring a module, as when it must name one that was added after it.
+    pub fn configure(&mut self, module: ModuleId) -> ModuleBuilder<'_> {
+        if self.own_job(module).is_none() {
+            return self.module("", |_: &mut Context| Ok(()));
+        }
+        ModuleBuilder { system: self, id: module, role: PhantomData }
+    }
+
+    fn add_job(&mut self, role: Role) -> usize {
+        self.wiring.jobs.push(JobSpec { role, ..JobSpec::default() });
+        self.guards.push(Vec::new());
+        self.wiring.jobs.len() - 1
+    }
+
+    fn add_member<R: ?Sized>(
+        &mut self,
+        job: usize,
+        name: String,
+        body: Box<dyn Body>,
+    ) -> ModuleBuilder<'_, R> {
+        let id = ModuleId(self.wiring.modules.len() as u32);
+        self.wiring.modules.push(ModuleSpec { name, job, ..ModuleSpec::default() });
+        self.wiring.jobs[job].members.push(id);
+        self.instances.push(Instance { body: Some(body), factory: None });
+        ModuleBuilder { system: self, id, role: PhantomData }
+    }
+}
+
+/// Declares what a module, source or sink reads and writes, when it runs, and what its faults lead to.
+///
+/// A panic, a hang or ten overruns in a row lead to a restart if one is left, else to a fallback if
+/// there is one, else to a safe stop unless the module is optional.
+pub struct ModuleBuilder<'s, R: ?Sized = dyn Module> {
+    system: &'s mut System,
+    id: ModuleId,
+    role: PhantomData<R>,
+}
+
+impl<R: ?Sized> ModuleBuilder<'_, R> {
+    /// The module's handle.
+    pub fn id(self) -> ModuleId {
+        self.id
+    }
+
+    /// Triggers it at the first tick and then with this period, at the first tick that is due.
+    pub fn every(self, period: Duration) -> Self {
+        self.edit_job(|job| job.period = Some(period))
+    }
+
+    /// Triggers it at each verdict on another module, whether that was a commit or a discard.
+    pub fn on_signal(self, other: ModuleId) -> Self {
+        let own = self.job();
+        if let Some(other) = self.system.own_job(other) {
+            add_once(&mut self.system.wiring.jobs[other].followers, own);
+        }
+        self
+    }
+
+    /// Lets it write an entry or push to a queue.
+    pub fn writes<T>(self, place: impl Place<T>) -> Self {
+        self.connect(place, |(entry, spec), (job, job_spec)| {
+            add_once(&mut spec.writers, job);
+            add_once(&mut job_spec.writes, entry);
+        })
+    }
+
+    /// Activates it only while the condition holds, and inhibits it when it stops holding. A trigger
+    /// that fires meanwhile is dropped. The condition runs on the control thread.
+    pub fn guard<T: Value>(
+        self,
+        entry: Entry<T>,
+        holds: impl Fn(Option<&T>) -> bool + Send + 'static,
+    ) -> Self {
+        let job = self.job();
+        let holds =
+            Box::new(move |held: Option<&crate::board::Held>| holds(held.map(|held| peek(&held.value))));
+        self.system.guards[job].push(Guard { entry: entry.0.index, holds });
+        self.connect(entry, |(_, spec), (job, _)| add_once(&mut spec.guards, job))
+    }
+
+    /// The CPU time that one activation needs. On the real clock its thread loses its priority beyond
+    /// that, and the default is the deadline. On the virtual clock an activation takes this long, and
+    /// the default is no time.
+    pub fn budget(self, budget: Duration) -> Self {
+        self.edit(|module| module.budget = Some(budget))
+    }
+
+    /// How long after its deadline it counts as hung. The default is 500 ms. Sources and sinks have no
+    /// deadline, so it counts from their start; a blocking source by default never hangs.
+    pub fn hang_after(self, patience: Duration) -> Self {
+        self.edit(|module| module.hang_after = Some(patience))
+    }
+
+    /// Lets the run go on if it is lost.
+    pub fn optional(self) -> Self {
+        self.edit_job(|job| job.optional = true)
+    }
+
+    fn job(&self) -> usize {
+        self.system.wiring.module(self.id).job
+    }
+
+    fn edit(self, edit: impl FnOnce(&mut ModuleSpec)) -> Self {
+        edit(&mut self.system.wiring.modules[self.id.index()]);
+        self
+    }
+
+    fn edit_job(self, edit: impl FnOnce(&mut JobSpec)) -> Self {
+        let job = self.job();
+        edit(&mut self.system.wiring.jobs[job]);
+        self
+    }
+
+    fn connect<T>(
+        self,
+        place: impl Place<T>,
+        connect: impl FnOnce((usize, &mut EntrySpec), (usize, &mut JobSpec)),
+    ) -> Self {
+        let job = self.job();
+        if let Some(entry) = self.system.own_entry(place.address()) {
+            let wiring = &mut self.system.wiring;
+            connect((entry, &mut wiring.entries[entry]), (job, &mut wiring.jobs[job]));
+        }
+        self
+    }
+
+    fn input<T>(self, place: impl Place<T>) -> Self {
+        self.connect(place, |(entry, spec), (job, job_spec)| {
+            add_once(&mut spec.readers, job);
+            add_once(if spec.is_queue() { &mut job_spec.takes } else { &mut job_spec.reads }, entry);
+        })
+    }
+
+    fn triggered_by<T>(self, place: impl Place<T>) -> Self {
+        self.input(place).connect(place, |(_, spec), (job, _)| add_once(&mut spec.wakes, job))
+    }
+
+    fn restart_with(self, times: u32, role: Role, factory: Factory) -> Self {
+        if self.system.wiring.job_of(self.id).role != role {
+            let module = self.system.wiring.module(self.id).name.clone();
+            self.system.mistakes.push(Mistake::OnlyForModules { module, what: "a module's factory" });
+        }
+        self.system.instances[self.id.index()].factory = Some(factory);
+        self.edit(|module| module.restarts = times)
+    }
+}
+
+impl ModuleBuilder<'_> {
+    /// Triggers it when an entry changes or expires, or a queue gets an item, and lets it read or take.
+    pub fn on<T>(self, place: impl Place<T>) -> Self {
+        self.triggered_by(place)
+    }
+
+    /// Puts an entry into its snapshot.
+    pub fn reads<T>(self, entry: Entry<T>) -> Self {
+        self.input(entry)
+    }
+
+    /// Makes it the queue's taker.
+    pub fn takes<T>(self, queue: Queue<T>) -> Self {
+        self.input(queue)
+    }
+
+    /// Lets it trigger and inhibit another module, and change its period and deadline.
+    pub fn controls(self, other: ModuleId) -> Self {
+        let other = self.system.own_job(other);
+        self.edit_job(|job| other.into_iter().for_each(|other| add_once(&mut job.controls, other)))
+    }
+
+    /// How long after its start an activation can still be committed. The default is its period, or
+    /// else one tick. A module whose deadline is beyond one tick runs off the control thread's core.
+    pub fn deadline(self, deadline: Duration) -> Self {
+        self.edit_job(|job| job.deadline = Some(deadline))
+    }
+
+    /// Makes [`Context::warned`] true from this long before the deadline.
+    pub fn warn_before(self, margin: Duration) -> Self {
+        self.edit(|module| module.warn_before = Some(margin))
+    }
+
+    /// How many checkpoints fill its budget on the virtual clock. Without it, all lie at the budget's end.
+    pub fn checkpoints(self, count: u32) -> Self {
+        self.edit(|module| module.checkpoints = count)
+    }
+
+    /// Replaces it with a fresh instance after a fault, up to `times` in a run.
+    pub fn restart<M: Module>(self, times: u32, factory: impl Fn() -> M + Send + Sync + 'static) -> Self {
+        self.restart_with(times, Role::Module, Arc::new(move || Box::new(ModuleBody(factory()))))
+    }
+
+    /// Runs it on the control thread. That saves two thread switches, but if it is late, so is the loop.
+    pub fn inline(self) -> Self {
+        self.edit(|module| module.inline = true)
+    }
+
+    /// Says that it has no private state, so that a replay can start part-way without a saved one.
+    pub fn stateless(self) -> Self {
+        self.edit(|module| module.stateless = true)
+    }
+}
+
+impl ModuleBuilder<'_, dyn Source> {
+    /// Lets it wait for its device. It is polled again as soon as it returns, up to 64 times in a tick,
+    /// and its values are committed at once, between ticks too.
+    pub fn blocking(self) -> Self {
+        let tick = self.system.wiring.tick;
+        self.edit_job(|job| {
+            job.blocking = true;
+            job.period.get_or_insert(tick);
+        })
+    }
+
+    /// Replaces it with a fresh instance after a fault, up to `times` in a run.
+    pub fn restart<S: Source>(self, times: u32, factory: impl Fn() -> S + Send + Sync + 'static) -> Self {
+        self.restart_with(times, Role::Source, Arc::new(move || Box::new(SourceBody(factory()))))
+    }
+}
+
+impl<T> ModuleBuilder<'_, dyn Sink<T>> {
+    /// Hands it what is still waiting when the run ends, before its safe action. For logs, not motors.
+    pub fn flush_on_stop(self) -> Self {
+        self.edit_job(|job| job.flush_on_stop = true)
+    }
+}
+
+fn add_once(list: &mut Vec<usize>, index: usize) {
+    if !list.contains(&index) {
+        list.push(index);
+    }
+}

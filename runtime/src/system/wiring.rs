@@ -1,0 +1,224 @@
+//! Who reads, writes and triggers what. It does not change once the system is built.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::board::Pool;
+use crate::value::{Kind, Shared};
+use crate::{ModuleId, Operation, ReactionId};
+
+/// With more abandoned threads than this, the run ends in a safe stop.
+pub(crate) const MAX_ABANDONED: u32 = 8;
+
+/// The recorder may fall behind by this much of each entry before it leaves a gap.
+const RECORDER_BACKLOG_BYTES: usize = 4 << 20;
+
+pub(crate) struct Wiring {
+    /// Tells this system's handles from another's.
+    pub system: u32,
+    pub tick: Duration,
+    pub entries: Vec<EntrySpec>,
+    pub jobs: Vec<JobSpec>,
+    pub modules: Vec<ModuleSpec>,
+    pub reactions: Vec<ReactionSpec>,
+    /// The entry that holds the reaction table.
+    pub table: Option<usize>,
+    pub seed: u64,
+    pub recorded: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum EntryRole {
+    Domain,
+    Parameter,
+    Status,
+    Table,
+}
+
+pub(crate) enum Arbitration {
+    Undeclared,
+    Preferred(Vec<ModuleId>),
+    Chosen,
+}
+
+/// The values that a parameter may take.
+pub(crate) struct Range {
+    pub text: String,
+    pub contains: Box<dyn Fn(&Shared) -> bool + Send + Sync>,
+}
+
+pub(crate) struct EntrySpec {
+    pub name: String,
+    pub kind: Kind,
+    pub role: EntryRole,
+    /// Zero unless it is a queue.
+    pub capacity: usize,
+    pub lifetime: Option<Duration>,
+    pub sealed: bool,
+    pub may_stay_empty: bool,
+    pub initial: Option<Shared>,
+    pub range: Option<Range>,
+    pub arbitration: Arbitration,
+    pub reactions: Vec<ReactionId>,
+    /// Jobs, the best first.
+    pub writers: Vec<usize>,
+    /// The jobs that read it or take from it.
+    pub readers: Vec<usize>,
+    /// The jobs that a change triggers.
+    pub wakes: Vec<usize>,
+    /// The jobs whose guard looks at it.
+    pub guards: Vec<usize>,
+}
+
+impl EntrySpec {
+    pub fn new(name: String, kind: Kind, role: EntryRole, capacity: usize) -> EntrySpec {
+        EntrySpec {
+            name,
+            kind,
+            role,
+            capacity,
+            lifetime: None,
+            sealed: false,
+            may_stay_empty: false,
+            initial: None,
+            range: None,
+            arbitration: Arbitration::Undeclared,
+            reactions: Vec::new(),
+            writers: Vec::new(),
+            readers: Vec::new(),
+            wakes: Vec::new(),
+            guards: Vec::new(),
+        }
+    }
+
+    pub fn is_queue(&self) -> bool {
+        self.capacity > 0
+    }
+
+    pub fn offers(&self) -> usize {
+        match self.role {
+            _ if self.is_queue() => 0,
+            EntryRole::Domain => self.writers.len().max(1),
+            _ => 1,
+        }
+    }
+
+    pub fn offer_of(&self, job: usize) -> usize {
+        self.writers
+            .iter()
+            .position(|&writer| writer == job)
+            .filter(|&offer| offer < self.offers())
+            .unwrap_or(0)
+    }
+
+    /// A backlog, a keyframe, and one commit both as proposed and as written.
+    pub fn recorder_slots(&self) -> usize {
+        (RECORDER_BACKLOG_BYTES / self.kind.size.max(1)).clamp(8, 512) + self.offers() + 3 * self.capacity
+    }
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Role {
+    #[default]
+    Module,
+    Source,
+    Sink,
+}
+
+/// A piece of work: its triggers and ports, and the modules that can do it.
+#[derive(Default)]
+pub(crate) struct JobSpec {
+    pub role: Role,
+    /// The best first.
+    pub members: Vec<ModuleId>,
+    pub period: Option<Duration>,
+    pub deadline: Option<Duration>,
+    pub reads: Vec<usize>,
+    pub takes: Vec<usize>,
+    pub writes: Vec<usize>,
+    /// The jobs that it may activate, inhibit and retime.
+    pub controls: Vec<usize>,
+    /// The jobs that its signal triggers.
+    pub followers: Vec<usize>,
+    pub blocking: bool,
+    pub flush_on_stop: bool,
+    pub optional: bool,
+    /// Whether it may lie on a cycle of triggers.
+    pub cyclic: bool,
+    /// How far down a chain of triggers it lies.
+    pub depth: usize,
+}
+
+#[derive(Default)]
+pub(crate) struct ModuleSpec {
+    pub name: String,
+    pub job: usize,
+    pub budget: Option<Duration>,
+    pub checkpoints: u32,
+    pub warn_before: Option<Duration>,
+    pub hang_after: Option<Duration>,
+    pub restarts: u32,
+    pub inline: bool,
+    pub stateless: bool,
+    /// The entry that shows its status, if anybody asked for one.
+    pub status: Option<usize>,
+}
+
+pub(crate) struct ReactionSpec {
+    pub name: String,
+    pub entry: usize,
+    pub operation: Operation,
+    /// The only job that it applies to.
+    pub job: Option<usize>,
+    pub target: Option<usize>,
+    pub dormant: bool,
+    pub data: Kind,
+}
+
+impl Wiring {
+    pub fn module(&self, module: ModuleId) -> &ModuleSpec {
+        &self.modules[module.index()]
+    }
+
+    pub fn module_ids(&self) -> impl Iterator<Item = ModuleId> + use<> {
+        (0..self.modules.len() as u32).map(ModuleId)
+    }
+
+    pub fn job_of(&self, module: ModuleId) -> &JobSpec {
+        &self.jobs[self.module(module).job]
+    }
+
+    pub fn job_name(&self, job: usize) -> &str {
+        &self.module(self.jobs[job].members[0]).name
+    }
+
+    /// The deadline that a job starts with. Sources and sinks have none.
+    pub fn first_deadline(&self, job: &JobSpec) -> Option<Duration> {
+        (job.role == Role::Module).then(|| job.deadline.or(job.period).unwrap_or(self.tick))
+    }
+
+    /// Slots for one writer of an entry: one for each place that can hold a value of it (rule 2).
+    pub fn pool(&self, entry: usize) -> Pool {
+        let spec = &self.entries[entry];
+        let mut slots = spec.capacity.max(1) + self.holders(entry);
+        for reaction in &self.reactions {
+            match (reaction.operation, reaction.target) {
+                (Operation::Read, target) if target == Some(entry) => slots += self.holders(reaction.entry),
+                (_, Some(target)) if reaction.entry == entry => slots += self.holders(target),
+                _ => {}
+            }
+        }
+        Pool::new(spec.kind.empty_slot, slots, spec.is_queue())
+    }
+
+    fn holders(&self, entry: usize) -> usize {
+        let spec = &self.entries[entry];
+        let members = spec.readers.iter().flat_map(|&job| &self.jobs[job].members);
+        // An abandoned thread keeps its snapshot for ever.
+        let snapshots: u32 = members.map(|&module| 1 + self.module(module).restarts.min(MAX_ABANDONED)).sum();
+        let (board, monitor) = (spec.capacity + spec.offers(), 1);
+        let recorder = if self.recorded { spec.recorder_slots() } else { 0 };
+        board + snapshots as usize * spec.capacity.max(1) + monitor + recorder
+    }
+}

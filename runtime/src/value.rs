@@ -1,0 +1,57 @@
+//! What may go on the board, and how the runtime holds it without knowing its type.
+
+use std::any::Any;
+use std::sync::Arc;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+/// A type that may go on the board. Derive `Serialize`, `Deserialize` and `JsonSchema` to get it.
+pub trait Value: Serialize + DeserializeOwned + JsonSchema + Send + Sync + 'static {}
+
+impl<T: Serialize + DeserializeOwned + JsonSchema + Send + Sync + 'static> Value for T {}
+
+/// A slot that holds an `Option<T>`. It is filled while it has one owner and is immutable while shared.
+pub(crate) type Shared = Arc<dyn Any + Send + Sync>;
+
+pub(crate) fn share<T: Send + Sync + 'static>(value: T) -> Shared {
+    Arc::new(Some(value))
+}
+
+pub(crate) fn empty_slot<T: Send + Sync + 'static>() -> Shared {
+    Arc::new(None::<T>)
+}
+
+pub(crate) fn peek<T: 'static>(slot: &Shared) -> &T {
+    slot.downcast_ref::<Option<T>>().and_then(Option::as_ref).expect("the handle belongs to another system")
+}
+
+/// The operations on one value type.
+#[derive(Clone, Copy)]
+pub(crate) struct Kind {
+    pub size: usize,
+    pub empty_slot: fn() -> Shared,
+    pub schema: fn() -> schemars::Schema,
+    pub to_json: fn(&Shared, &mut Vec<u8>) -> Result<(), String>,
+    pub from_json: fn(&str) -> Result<Shared, String>,
+    /// CBOR keeps what JSON cannot, such as infinities.
+    pub to_cbor: fn(&Shared, &mut Vec<u8>) -> Result<(), String>,
+    pub from_cbor: fn(&[u8]) -> Result<Shared, String>,
+}
+
+impl Kind {
+    pub fn of<T: Value>() -> Kind {
+        Kind {
+            size: size_of::<T>(),
+            empty_slot: empty_slot::<T>,
+            schema: || {
+                schemars::generate::SchemaSettings::draft07().into_generator().into_root_schema_for::<T>()
+            },
+            to_json: |slot, out| serde_json::to_writer(out, peek::<T>(slot)).map_err(|e| e.to_string()),
+            from_json: |text| serde_json::from_str::<T>(text).map(share).map_err(|e| e.to_string()),
+            to_cbor: |slot, out| ciborium::into_writer(peek::<T>(slot), out).map_err(|e| e.to_string()),
+            from_cbor: |bytes| ciborium::from_reader::<T, _>(bytes).map(share).map_err(|e| e.to_string()),
+        }
+    }
+}
