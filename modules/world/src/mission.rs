@@ -11,18 +11,21 @@ use crate::{Interval, Shape, VehicleState};
 pub struct Mission {
     /// The alternatives. With none, the vehicle drives on along its road.
     pub destinations: Vec<Destination>,
-    /// The speed to keep where nothing hinders. Without it, the driver goes by the speed limit, the
-    /// traffic and its speed at the start.
+    /// To be met in this order before a destination counts, as on the laps of a circuit.
+    #[serde(default)]
+    pub via: Vec<Destination>,
+    /// The speed to keep where nothing hinders, and never to exceed. Without it, the driver keeps its
+    /// speed at the start or a town's, within the speed limit.
     pub cruise_speed_mps: Option<f64>,
 }
 
 impl Mission {
     /// A mission to reach any of `destinations`.
     pub fn new(destinations: Vec<Destination>) -> Self {
-        Self { destinations, cruise_speed_mps: None }
+        Self { destinations, via: Vec::new(), cruise_speed_mps: None }
     }
 
-    /// Whether `state` meets the mission.
+    /// Whether `state` meets one of the destinations.
     pub fn is_met_by(&self, state: &VehicleState) -> bool {
         self.destinations.iter().any(|destination| destination.is_met_by(state))
     }

@@ -1,0 +1,94 @@
+//! The action Overtake: shifts the trajectory sideways and speeds it up, past a slower vehicle.
+
+use taktboard::{Context, Outcome};
+use taktboard_world::Point;
+
+use super::Cockpit;
+use crate::field::{Field, Pass};
+use crate::perception::Slower;
+use crate::wiring::Wires;
+use crate::{Setup, Situation};
+
+/// The pass keeps this many object margins from the slower vehicle.
+const BERTH_MARGINS: f64 = 1.8;
+/// With more vehicles ahead of the slower one, the return is put off by these times.
+const EXTENSIONS_S: [f64; 3] = [0.0, 2.0, 4.0];
+
+pub(crate) fn overtake(wires: &Wires, setup: &Setup, cx: &mut Context) -> Outcome {
+    let (Some(cockpit), Some(situation), Some(pace)) =
+        (Cockpit::read(wires, setup, cx), cx.read(wires.situation), cx.read(wires.pace))
+    else {
+        return Ok(());
+    };
+    let pass = match cockpit.field.pass {
+        Some(pass) => Some(pass).filter(|pass| is_safe(&cockpit, pass, setup.tuning.style.contact_m)),
+        None if is_worthwhile(&cockpit, situation) => situation
+            .slower
+            .and_then(|slower| find(&cockpit, &slower, pace.cruise_mps, situation.time_left_s)),
+        None => None,
+    };
+    if cx.read(wires.pass) != Some(&pass) {
+        cx.write(wires.pass, pass);
+    }
+    Ok(())
+}
+
+/// No pass begins that the timetable does not need, or while no planner could end it early.
+fn is_worthwhile(cockpit: &Cockpit, situation: &Situation) -> bool {
+    !cockpit.pilot.trajectory.punctual
+        && !cockpit.pilot.trajectory.is_forsaken(cockpit.pilot.setup, situation.time_s)
+}
+
+fn is_safe(cockpit: &Cockpit, pass: &Pass, margin_m: f64) -> bool {
+    let field = Field { pass: Some(*pass), ..Field::default() };
+    let clear_s = cockpit.pilot.setup.tuning.adaptation.clear_s;
+    cockpit.is_safe(field, pass.until_s - cockpit.state.time_s + clear_s, margin_m)
+}
+
+fn find(cockpit: &Cockpit, slower: &Slower, cruise_mps: f64, time_left_s: Option<f64>) -> Option<Pass> {
+    let Cockpit { pilot, state, atlas, .. } = cockpit;
+    let Setup { vehicle, tuning, .. } = pilot.setup;
+    let (style, adaptation) = (&tuning.style, &tuning.adaptation);
+    let spot =
+        atlas.locate(state.position, Point::unit(state.heading_rad), vehicle.length_m, None).first()?.spot;
+    let lane = &atlas.lanes[spot.lane];
+    let speed_mps = cruise_mps.min(pilot.top_mps).min(lane.speed_limit_mps.unwrap_or(f64::INFINITY));
+    if slower.gap_m > adaptation.pull_out_s * speed_mps
+        || slower.speed_mps > adaptation.slower_share * speed_mps
+    {
+        return None;
+    }
+
+    let speeding_up_s = (speed_mps - state.speed_mps).max(0.0) / style.gentle_mps2;
+    let travel_m = |time_s: f64| {
+        let short_s = speeding_up_s - speeding_up_s.min(time_s);
+        speed_mps * time_s - style.gentle_mps2 * (speeding_up_s * speeding_up_s - short_s * short_s) / 2.0
+    };
+    let gain_m = slower.gap_m + slower.length_m + vehicle.length_m + style.standstill_gap_m;
+    let mut times = (0..pilot.steps(adaptation.max_pass_s)).map(|step| step as f64 * pilot.setup.step_s);
+    let ahead_s = times.find(|&time_s| travel_m(time_s) - slower.speed_mps * time_s >= gain_m)?;
+
+    let out_m = pilot.fix(state).distance_m;
+    let berth_m = (slower.width_m + vehicle.width_m) / 2.0 + BERTH_MARGINS * style.object_margin_m;
+    let swerve_m = (adaptation.swerve_s * (state.speed_mps + speed_mps) / 2.0).max(2.0 * vehicle.length_m);
+    // The left side comes first, unless oncoming traffic on the right shows that the rule is the other way.
+    let sides = if lane.oncoming[1] { [-1.0, 1.0] } else { [1.0, -1.0] };
+    let candidates =
+        sides.into_iter().flat_map(|side| EXTENSIONS_S.map(|extension_s| (side, ahead_s + extension_s)));
+    let pass = |(side, back_s): (f64, f64)| Pass {
+        object: slower.id,
+        trajectory: pilot.trajectory.serial,
+        speed_mps,
+        offset_m: slower.left_m + side * berth_m,
+        out_m,
+        back_m: out_m + travel_m(back_s),
+        swerve_m,
+        until_s: state.time_s + back_s + swerve_m / speed_mps,
+    };
+    let longest_s = time_left_s.map_or(adaptation.max_pass_s, |left_s| left_s.min(adaptation.max_pass_s));
+    let in_time = |pass: &Pass| {
+        pass.until_s - state.time_s <= longest_s
+            && pilot.trajectory.to_go_m.is_none_or(|to_go_m| pass.back_m + swerve_m / 2.0 < to_go_m)
+    };
+    candidates.map(pass).filter(in_time).find(|pass| is_safe(cockpit, pass, style.object_margin_m))
+}

@@ -1,0 +1,217 @@
+//! The action Plan trajectory: asks a planner, checks its answer, and brakes in the lane if that is safer.
+
+use std::time::Duration;
+
+use taktboard::{Context, Failure, Module, Outcome, Saved};
+use taktboard_world::{Input, VehicleState};
+
+use super::duties;
+use crate::mind::Action;
+use crate::trajectory::Author;
+use crate::wiring::Wires;
+use crate::{Footprint, Planner, Request, SamplingPlanner, Setup, Trajectory};
+
+/// An answer's times may be off by this share of a step.
+const TIME_TOLERANCE_STEPS: f64 = 0.01;
+/// The most states taken from an answer.
+const MAX_STATES: usize = 10_000;
+
+pub(crate) struct PlanTrajectory {
+    wires: Wires,
+    setup: Setup,
+    budget: Duration,
+    /// `None` in the fallback module.
+    planner: Option<Box<dyn Planner>>,
+    cheap: SamplingPlanner,
+    spare: Trajectory,
+}
+
+impl PlanTrajectory {
+    pub fn new(wires: Wires, setup: &Setup, budget: Duration, planner: Option<Box<dyn Planner>>) -> Self {
+        Self {
+            wires,
+            setup: setup.clone(),
+            budget,
+            planner,
+            cheap: SamplingPlanner::cheap(),
+            spare: Trajectory::default(),
+        }
+    }
+}
+
+impl Module for PlanTrajectory {
+    fn activate(&mut self, cx: &mut Context) -> Outcome {
+        let Self { wires, setup, budget, planner, cheap, spare } = self;
+        let Some(request) = request(wires, setup, *budget, cx) else { return Ok(()) };
+        let planned_s = request.start.time_s - setup.lead_s(*budget);
+        let answered = |previous: &Trajectory| {
+            previous.planned_s == planned_s
+                && previous.whole_road == request.whole_road
+                && previous.basis == Some(request.route.basis)
+        };
+        if request.previous.is_some_and(answered) {
+            return Ok(());
+        }
+
+        spare.clear();
+        let answer = planner.as_mut().map(|planner| {
+            planner.plan(&request, &mut || cx.warned(), spare).and_then(|()| validate(&request, spare))
+        });
+        match answer {
+            Some(Ok(())) => {}
+            Some(Err(failure)) if !setup.fallback => return Err(failure),
+            Some(Err(_)) | None => {
+                spare.clear();
+                cheap.plan(&request, &mut || true, spare)?;
+                spare.author = Author::Fallback;
+            }
+        }
+        let collision = examine(&request, spare);
+        cx.write_in_place(wires.trajectory, Trajectory::default, |trajectory| {
+            trajectory.clear();
+            if !collision.is_some_and(|collision| brakes_instead(&request, collision, cheap, trajectory)) {
+                std::mem::swap(trajectory, spare);
+            }
+            trajectory.serial = request.previous.map_or(1, |previous| previous.serial + 1);
+            (trajectory.planned_s, trajectory.whole_road) = (planned_s, request.whole_road);
+            trajectory.basis = Some(request.route.basis);
+        });
+        Ok(())
+    }
+
+    fn save(&self, saved: &mut Saved) {
+        match &self.planner {
+            Some(planner) => planner.save(saved),
+            None => saved.put(&()),
+        }
+    }
+
+    fn restore(&mut self, saved: &Saved) -> Outcome {
+        self.planner.as_mut().map_or(Ok(()), |planner| planner.restore(saved))
+    }
+}
+
+fn request<'a, 'b: 'a>(
+    wires: &Wires,
+    setup: &'a Setup,
+    budget: Duration,
+    cx: &mut Context<'b>,
+) -> Option<Request<'a>> {
+    let whole_road = duties(wires, cx).find_map(|action| match action {
+        Action::PlanTrajectory { whole_road } => Some(whole_road),
+        _ => None,
+    })?;
+    let (atlas, pace, state) = (cx.read(wires.atlas)?, cx.read(wires.pace)?, cx.read(wires.state)?);
+    let route = cx.read(wires.route).filter(|route| route.basis.road_version == atlas.road_version)?;
+    let input = cx.read(wires.command).map_or(Input::default(), |command| command.input);
+    let lead_s = setup.lead_s(budget);
+    let to_rest_mps2 = -state.speed_mps.max(0.0) / lead_s;
+    let input = Input { acceleration_mps2: input.acceleration_mps2.max(to_rest_mps2), ..input };
+    let input = Input {
+        steering_rate_radps: input.steering_rate_radps * (setup.control_s() / lead_s).min(1.0),
+        ..input
+    };
+    Some(Request {
+        vehicle: &setup.vehicle,
+        step_s: setup.step_s,
+        start: setup.vehicle.step(state, input, lead_s),
+        road: cx.read(wires.road)?,
+        mission: &route.mission,
+        prediction: cx.read(wires.prediction)?,
+        cruise_speed_mps: pace.cruise_mps.min(pace.top_mps),
+        top_speed_mps: pace.top_mps,
+        stop_line: cx.read(wires.restraint).and_then(|restraint| restraint.stop_line),
+        whole_road,
+        seed: cx.random(),
+        previous: cx.read(wires.trajectory),
+        tuning: &setup.tuning,
+        atlas,
+        route,
+    })
+}
+
+fn validate(request: &Request, trajectory: &Trajectory) -> Outcome {
+    let states = trajectory.states();
+    if !(2..=MAX_STATES).contains(&states.len()) {
+        return Err(Failure::new(format_args!(
+            "a trajectory needs 2 to {MAX_STATES} states, not {}",
+            states.len()
+        )));
+    }
+    let (vehicle, mut before) = (request.vehicle, request.start.position);
+    for (index, state) in states.iter().enumerate() {
+        let VehicleState { time_s, position, heading_rad, speed_mps, steering_rad } = *state;
+        let late_steps = (time_s - request.start.time_s) / request.step_s - index as f64;
+        let stride_m = std::mem::replace(&mut before, position).distance(position);
+        let fault = if ![late_steps, stride_m, heading_rad, speed_mps, steering_rad]
+            .iter()
+            .all(|value| value.is_finite())
+        {
+            "is not finite"
+        } else if late_steps.abs() > TIME_TOLERANCE_STEPS {
+            "is not at its step's time"
+        } else if stride_m > vehicle.max_speed_mps * request.step_s + vehicle.length_m {
+            "is out of the vehicle's reach"
+        } else {
+            continue;
+        };
+        return Err(Failure::new(format_args!("state {index} of the trajectory {fault}")));
+    }
+    Ok(())
+}
+
+#[derive(Clone, Copy)]
+struct Collision {
+    step: usize,
+    from_behind: bool,
+}
+
+/// The collision test. It also notes the clearances, by which the reflex tells what was foreseen.
+fn examine(request: &Request, trajectory: &mut Trajectory) -> Option<Collision> {
+    let Request { vehicle, prediction, tuning, atlas, .. } = request;
+    let mut collision = None;
+    let mut off_road_so_far = true;
+    // The built-in planner has tested the walls, and ends its trajectory at the first one.
+    let tests_walls = trajectory.memory.is_none() || trajectory.unsafe_to_drive;
+    let arrival = trajectory.states().iter().position(|state| request.mission.is_met_by(state));
+    for step in 0..trajectory.states().len() {
+        let state = trajectory.states()[step];
+        let body = Footprint::from(vehicle.body(&state));
+        let near = prediction.nearest(&body, state.time_s, tuning.reflex.repulsion_m);
+        trajectory.clearances_m.push(near.map_or(tuning.reflex.repulsion_m, |near| near.separation_m) as f32);
+        let struck = near.filter(|near| near.certain && near.separation_m < 0.0);
+        let on_wall = tests_walls && atlas.walls.touch(&body, 0.0);
+        off_road_so_far &= on_wall;
+        if step > 0
+            && arrival.is_none_or(|arrival| step <= arrival)
+            && (struck.is_some() || on_wall && !off_road_so_far)
+        {
+            let from_behind = struck.is_some_and(|near| body.local(near.body.centre).x < 0.0);
+            collision.get_or_insert(Collision { step, from_behind });
+        }
+    }
+    if trajectory.unsafe_to_drive {
+        collision.get_or_insert(Collision { step: trajectory.states().len() - 1, from_behind: false });
+    }
+    trajectory.unsafe_to_drive = collision.is_some();
+    trajectory.falls_short |= collision.is_some();
+    collision
+}
+
+/// Writes a stop in the lane, and tells whether to take that. A distant collision leaves time to find
+/// a way, and braking only hastens one from behind.
+fn brakes_instead(
+    request: &Request,
+    collision: Collision,
+    cheap: &mut SamplingPlanner,
+    stop: &mut Trajectory,
+) -> bool {
+    let stopping_s = request.start.speed_mps / request.tuning.style.firm_mps2;
+    let imminent = collision.step as f64 * request.step_s <= stopping_s.max(request.tuning.reflex.horizon_s);
+    if !imminent || collision.from_behind || cheap.brake(request, stop).is_err() {
+        return false;
+    }
+    stop.author = Author::Brake;
+    stop.falls_short = true;
+    examine(request, stop).is_none_or(|own| !own.from_behind || own.step >= collision.step)
+}

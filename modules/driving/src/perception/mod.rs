@@ -1,0 +1,125 @@
+//! Perception: keeps the world model, from tracks and their prediction to the situation.
+//!
+//! All that it remembers is on the board, so a restart or a discarded activation loses nothing.
+
+mod assess;
+mod outlook;
+mod predictor;
+mod situation;
+mod tracker;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use taktboard::{Context, Module, Outcome, Saved};
+use taktboard_world::{Foresight, Future, VehicleState};
+
+pub use predictor::{LanePredictor, Predictor, Scene};
+pub(crate) use situation::{Acquaintance, Slower};
+pub use situation::{Hindrance, Situation};
+pub use tracker::Track;
+use tracker::Tracks;
+
+use crate::wiring::{Wires, version};
+use crate::{Prediction, Setup};
+
+/// The model of the other road users, and the versions of the readings in it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Others {
+    tracks: Tracks,
+    traffic_version: u64,
+    hearsay_version: u64,
+    foresight_version: u64,
+    /// Whether the prediction holds more than the foresight.
+    predicted: bool,
+    /// The last vehicle that spoke, and whether it was believed.
+    pub heard: Option<(crate::Hearsay, bool)>,
+}
+
+pub(crate) struct Perception {
+    pub wires: Wires,
+    pub setup: Setup,
+    pub predictor: Box<dyn Predictor>,
+}
+
+impl Module for Perception {
+    fn activate(&mut self, cx: &mut Context) -> Outcome {
+        let wires = self.wires;
+        let (Some(state), Some(before)) = (cx.read(wires.state), cx.read(wires.others)) else {
+            return Ok(());
+        };
+        let mut others = self.sense(before, cx);
+        let prediction = match &mut others {
+            Some(others) => self.predict(state, before, others, cx)?,
+            None => None,
+        };
+        let newest = prediction.as_ref().or(cx.read(wires.prediction));
+        let (situation, pace) =
+            assess::assess(&wires, &self.setup, cx, state, others.as_ref().unwrap_or(before), newest);
+        cx.write(wires.situation, situation);
+        cx.write(wires.pace, pace);
+        others.into_iter().for_each(|others| cx.write(wires.others, others));
+        prediction.into_iter().for_each(|prediction| cx.write(wires.prediction, prediction));
+        Ok(())
+    }
+
+    fn save(&self, saved: &mut Saved) {
+        self.predictor.save(saved);
+    }
+
+    fn restore(&mut self, saved: &Saved) -> Outcome {
+        self.predictor.restore(saved)
+    }
+}
+
+impl Perception {
+    /// The model with the new readings in it, if there are any, and a map to make sense of them.
+    fn sense(&self, before: &Others, cx: &Context) -> Option<Others> {
+        let (wires, sensing) = (&self.wires, &self.setup.tuning.sensing);
+        cx.read(wires.atlas)?;
+        let versions = (version(cx, wires.traffic), version(cx, wires.hearsay), version(cx, wires.foresight));
+        if versions == (before.traffic_version, before.hearsay_version, before.foresight_version) {
+            return None;
+        }
+        let (traffic_version, hearsay_version, foresight_version) = versions;
+        let mut tracks = match cx.read(wires.traffic).filter(|_| traffic_version != before.traffic_version) {
+            Some(traffic) => before.tracks.updated(traffic, sensing),
+            None => before.tracks.clone(),
+        };
+        let hearsay = cx.read(wires.hearsay).filter(|_| hearsay_version != before.hearsay_version);
+        let heard = hearsay.map(|hearsay| (*hearsay, tracks.hear(hearsay, sensing))).or(before.heard);
+        Some(Others { tracks, traffic_version, hearsay_version, foresight_version, predicted: false, heard })
+    }
+
+    /// A new prediction, unless the one on the board still holds: the given future and nothing else.
+    fn predict(
+        &mut self,
+        state: &VehicleState,
+        before: &Others,
+        others: &mut Others,
+        cx: &Context,
+    ) -> Result<Option<Prediction>, taktboard::Failure> {
+        let (wires, Setup { tuning, step_s, .. }) = (&self.wires, &self.setup);
+        let (Some(atlas), Some(road)) = (cx.read(wires.atlas), cx.read(wires.road)) else { return Ok(None) };
+        let foresight = cx.read(wires.foresight);
+        let tracks = unforeseen(&others.tracks.list, foresight);
+        others.predicted = !tracks.is_empty();
+        if !others.predicted && !before.predicted && others.foresight_version == before.foresight_version {
+            return Ok(None);
+        }
+        let mut sensed = Prediction::new(state.time_s, *step_s);
+        let scene =
+            Scene { state: *state, tracks: &tracks, road, tuning, atlas, noise_m: others.tracks.noise_m };
+        self.predictor.predict(&scene, &mut sensed)?;
+        Ok(Some(match foresight {
+            Some(foresight) => Prediction::given(foresight, *step_s).joined(sensed),
+            None => sensed,
+        }))
+    }
+}
+
+fn unforeseen(tracks: &[Track], foresight: Option<&Foresight>) -> Vec<Track> {
+    let id = |&(Future::Fixed { id, .. } | Future::Moving { id, .. }): &Future| id;
+    let mut given: Vec<_> = foresight.iter().flat_map(|foresight| &foresight.futures).map(id).collect();
+    given.sort_unstable();
+    tracks.iter().filter(|track| given.binary_search(&track.id).is_err()).copied().collect()
+}

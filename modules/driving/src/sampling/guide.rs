@@ -1,0 +1,230 @@
+//! A chain of lanes laid out for rollouts: samples to steer by, and the gate to arrive at.
+//!
+//! Positions here are `f32`, relative to the vehicle's rear axle, and times count from the request's start.
+
+use taktboard_world::{Destination, Point, Signal};
+
+use super::chains::{Chain, abreast};
+use crate::Request;
+use crate::atlas::{Lane, Spot, Station};
+use crate::route::{Mark, UNREACHABLE_M};
+
+/// The most samples in a guide: a kilometre for a car.
+pub(super) const MAX_SAMPLES: usize = 2048;
+/// Stands for no limit, and is safe to square.
+pub(super) const FAR: f32 = 1e9;
+/// Bends are measured over this many samples each way, which smooths the corners of a polyline.
+const BEND_SAMPLES: usize = 4;
+/// A lane change that the route needs happens at most this many samples into its lane.
+const CHANGE_SAMPLES: usize = 20;
+
+#[derive(Clone, Copy, Debug)]
+#[repr(C, align(32))]
+pub(super) struct Sample {
+    pub position: [f32; 2],
+    pub forward: [f32; 2],
+    /// To the left and to the right.
+    pub room_m: [f32; 2],
+    /// The square of the speed from which the bends and the road's end ahead need only gentle braking.
+    pub easy_speed_squared: f32,
+    pub limit_mps: f32,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Guide {
+    pub chain: Chain,
+    /// Its samples in the shared buffer.
+    pub first: usize,
+    pub count: usize,
+    /// The sample at which the road ends.
+    pub end: f32,
+    pub gate: Option<Gate>,
+    /// From the vehicle to a destination, past the guide's end too.
+    pub to_go_m: f64,
+    /// The first traffic light's sample, and when it is red next.
+    pub light: (f32, [f32; 2]),
+    /// How far to the left and right of the centre line the vehicle's own side of the road reaches here.
+    pub own_side_m: [f32; 2],
+}
+
+/// Where a guide passes through a destination.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Gate {
+    /// With `first` and `last` as samples of the guide.
+    pub mark: Mark,
+    pub half_width_m: f32,
+}
+
+impl Guide {
+    /// Appends at most `wanted` samples of `chain` to `samples`.
+    pub fn lay(
+        request: &Request,
+        chain: Chain,
+        origin: Point,
+        wanted: usize,
+        samples: &mut Vec<Sample>,
+    ) -> Self {
+        let Request { atlas, route, .. } = request;
+        let start = Spot { lane: chain.lanes[0], station: chain.station };
+        let mut guide = Self {
+            chain: chain.clone(),
+            first: samples.len(),
+            count: 0,
+            end: FAR,
+            gate: None,
+            to_go_m: UNREACHABLE_M,
+            light: (FAR, [FAR; 2]),
+            own_side_m: own_side_m(&atlas.lanes[start.lane], atlas.station(start)),
+        };
+        let mut from = chain.station;
+        for (position, &index) in chain.lanes.iter().enumerate() {
+            let lane = &atlas.lanes[index];
+            let change = chain.lanes.get(position + 1).filter(|next| !lane.successors.contains(next));
+            let leave = change
+                .map_or(lane.stations.len(), |_| from.max((lane.stations.len() / 3).min(CHANGE_SAMPLES)));
+            let to = leave.min(from + wanted - guide.count);
+            for mark in route.marks[index].iter().filter(|mark| mark.last >= from && mark.first < to) {
+                let sample = |station: usize| guide.count + station.clamp(from, to.max(from + 1) - 1) - from;
+                let half_width_m =
+                    lane.stations[mark.first].half_width_m.min(lane.stations[mark.last].half_width_m);
+                let mark = Mark { first: sample(mark.first), last: sample(mark.last), ..*mark };
+                guide.pass(request, Gate { mark, half_width_m });
+            }
+            samples
+                .extend(lane.stations[from..to].iter().map(|station| sample(request, lane, station, origin)));
+            guide.count += to - from;
+            guide.to_go_m = guide.count as f64 * atlas.spacing_m + route.staying_m(atlas, index, to);
+            if to < leave {
+                guide.to_go_m =
+                    guide.to_go_m.min(guide.count as f64 * atlas.spacing_m + onward_m(request, index, to));
+                break;
+            }
+            if change.is_none() && lane.successors.is_empty() {
+                guide.end = guide.count as f32;
+            }
+            let line_ahead = guide.count as f64 * atlas.spacing_m > request.vehicle.length_m;
+            if let Some(signal) = lane.signal.as_ref().filter(|_| guide.light.0 == FAR && line_ahead) {
+                guide.light = (guide.count as f32, next_red(signal, request));
+            }
+            from =
+                change.map_or(0, |&next| abreast(atlas, Spot { lane: index, station: leave }, next).station);
+        }
+        if let Some(Gate { mark, .. }) = guide.gate {
+            guide.to_go_m = mark.first as f64 * atlas.spacing_m + mark.detour_m();
+        }
+        let line = request
+            .stop_line
+            .and_then(|line| guide.sample_at(line - origin, request, &samples[guide.first..]));
+        if let Some(line) = line.filter(|line| *line < guide.light.0) {
+            guide.light = (line, [0.0, FAR]);
+        }
+        guide.ease(request, &mut samples[guide.first..]);
+        guide
+    }
+
+    /// The first sample abreast of `point`, if the vehicle's nose has not passed that.
+    fn sample_at(&self, point: Point, request: &Request, samples: &[Sample]) -> Option<f32> {
+        let (vehicle, spacing_m) = (request.vehicle, request.atlas.spacing_m);
+        let abreast = |sample: &Sample| {
+            let [forward, position] =
+                [sample.forward, sample.position].map(|[x, y]| Point::new(x.into(), y.into()));
+            forward.dot(point - position).abs() <= spacing_m
+                && forward.cross(point - position).abs() <= vehicle.length_m
+        };
+        let index = samples.iter().position(abreast)?;
+        (index as f64 * spacing_m > vehicle.rear_axle_to_centre_m + vehicle.length_m / 2.0)
+            .then_some(index as f32)
+    }
+
+    /// Takes the first gate that is still open, joins those that touch, and trades up to a nearer miss.
+    fn pass(&mut self, request: &Request, new: Gate) {
+        let destination = &request.mission.destinations[new.mark.destination];
+        if destination
+            .time_s
+            .is_some_and(|window| window.end + Destination::TIME_TOLERANCE_S < request.start.time_s)
+        {
+            return;
+        }
+        match &mut self.gate {
+            Some(old) if new.mark.detour_m() < old.mark.detour_m() => *old = new,
+            Some(Gate { mark, half_width_m }) => {
+                let same = mark.destination == new.mark.destination && mark.inner == new.mark.inner;
+                if same && !new.mark.beside && new.mark.first <= mark.last + 2 {
+                    mark.last = mark.last.max(new.mark.last);
+                    *half_width_m = half_width_m.min(new.half_width_m);
+                }
+            }
+            None => self.gate = Some(new),
+        }
+    }
+
+    /// Fills in the easy speeds, backwards from the end.
+    fn ease(&self, request: &Request, samples: &mut [Sample]) {
+        let (vehicle, style, spacing_m) = (request.vehicle, &request.tuning.style, request.atlas.spacing_m);
+        let gain = (2.0 * style.gentle_mps2 * spacing_m) as f32;
+        let bend = (style.cornering_mps2 * spacing_m) as f32 * (2 * BEND_SAMPLES) as f32;
+        let nose_m = vehicle.rear_axle_to_centre_m + vehicle.length_m / 2.0 + style.standstill_gap_m / 2.0;
+        let barrier = if self.light.1 == [0.0, FAR] { self.light.0.min(self.end) } else { self.end };
+        let mut slow = (barrier - (nose_m / spacing_m) as f32, 0.0);
+        // A destination with a speed but no time is approached like the end of the road.
+        if let Some(Gate { mark, .. }) = self.gate
+            && let Destination { time_s: None, speed_mps: Some(speeds), .. } =
+                request.mission.destinations[mark.destination]
+        {
+            let middle = (mark.first + mark.last) as f64 / 2.0 - vehicle.rear_axle_to_centre_m / spacing_m;
+            if middle < f64::from(slow.0) {
+                slow = (middle as f32, (speeds.start.max(0.0) + speeds.end) as f32 / 2.0);
+            }
+        }
+        let (last, mut allowed) = (samples.len() - 1, FAR);
+        for index in (0..=last).rev() {
+            let a = samples[index.saturating_sub(BEND_SAMPLES)].forward;
+            let b = samples[(index + BEND_SAMPLES).min(last)].forward;
+            let turn = (a[0] * b[1] - a[1] * b[0]).abs().max(1e-6);
+            allowed = (allowed + gain).min(bend / turn);
+            samples[index].easy_speed_squared =
+                allowed.min(slow.1 * slow.1 + gain * (slow.0 - index as f32).max(0.0));
+        }
+    }
+}
+
+/// The distance from a station by way of a neighbouring lane.
+fn onward_m(request: &Request, lane: usize, station: usize) -> f64 {
+    let Request { atlas, route, .. } = request;
+    let spots =
+        atlas.lanes[lane].neighbours.into_iter().flatten().map(|n| abreast(atlas, Spot { lane, station }, n));
+    let via =
+        |spot: Spot| route.staying_m(atlas, spot.lane, spot.station) + request.tuning.search.lane_change_m;
+    spots.map(via).fold(UNREACHABLE_M, f64::min)
+}
+
+#[inline]
+fn own_side_m(lane: &Lane, station: &Station) -> [f32; 2] {
+    lane.oncoming.map(|oncoming| if oncoming { station.half_width_m } else { FAR })
+}
+
+#[inline]
+fn sample(request: &Request, lane: &Lane, station: &Station, origin: Point) -> Sample {
+    let position = station.position - origin;
+    let own_m = if request.whole_road { [FAR; 2] } else { own_side_m(lane, station) };
+    // The centre line is no wall, so it needs no margin.
+    let margin_m = request.tuning.style.wall_margin_m as f32;
+    Sample {
+        position: [position.x as f32, position.y as f32],
+        forward: [station.forward.x as f32, station.forward.y as f32],
+        room_m: [0, 1].map(|side| station.room_m[side].min(own_m[side] + margin_m)),
+        easy_speed_squared: FAR,
+        limit_mps: lane.speed_limit_mps.map_or(FAR, |limit| limit as f32),
+    }
+}
+
+/// The present or next red phase within the longest horizon.
+fn next_red(signal: &Signal, request: &Request) -> [f32; 2] {
+    let steps = (request.tuning.search.max_horizon_s / request.step_s) as usize;
+    let mut times = (0..steps.min(super::MAX_STEPS)).map(|step| step as f64 * request.step_s);
+    let mut next = |red: bool| {
+        let found = times.find(|time_s| signal.is_red(request.start.time_s + time_s) == red);
+        found.map_or(FAR, |time_s| time_s as f32)
+    };
+    [next(true), next(false)]
+}

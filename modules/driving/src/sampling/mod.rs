@@ -1,0 +1,274 @@
+//! The built-in planner: an anytime search over manoeuvres, each rolled out through the vehicle model.
+
+mod chains;
+mod control;
+mod cost;
+mod guide;
+mod lanes;
+mod manoeuvre;
+mod rollout;
+mod search;
+mod target;
+
+use pulp::Arch;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use taktboard::{Failure, Outcome};
+use taktboard_world::{Point, VehicleState};
+
+use crate::{Planner, Request, Trajectory};
+use chains::{MAX_CHAINS, MAX_LANES};
+use guide::{Guide, MAX_SAMPLES, Sample};
+use manoeuvre::{Breeder, Dice, Manoeuvre};
+use rollout::{MAX_WIDTH, Score, Stage};
+use search::{Scratch, Search};
+use target::Target;
+
+/// The most steps in a rollout.
+const MAX_STEPS: usize = 600;
+/// Candidates in a round. All are bred before any is tried, so the vector width cannot matter.
+const ROUND: usize = 32;
+/// The run-out has a point for every this many samples.
+const RUN_OUT_STRIDE: usize = 8;
+/// Courses nearby that fit without allocating.
+const USUAL_COURSES: usize = 1024;
+
+/// The winner of one search, for the next to begin from. It travels with its trajectory.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Memory {
+    manoeuvre: Manoeuvre,
+    start_s: f64,
+    road_version: u64,
+    lanes: [usize; MAX_LANES],
+    lane_count: usize,
+    station: usize,
+}
+
+/// The built-in [`Planner`]. It holds only working memory, so each answer depends on its request alone.
+pub struct SamplingPlanner {
+    arch: Arch,
+    cheap: bool,
+    samples: Vec<Sample>,
+    courses: Vec<u32>,
+    scratch: Scratch,
+}
+
+impl Default for SamplingPlanner {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl SamplingPlanner {
+    /// The full search, on the widest vectors that this processor has.
+    pub fn new() -> Self {
+        Self {
+            arch: Arch::new(),
+            cheap: false,
+            samples: Vec::with_capacity(MAX_CHAINS * MAX_SAMPLES),
+            courses: Vec::with_capacity(USUAL_COURSES),
+            scratch: Scratch {
+                nearby: Vec::with_capacity(USUAL_COURSES),
+                trace: vec![Default::default(); MAX_STEPS + 1],
+                best_steps: Vec::with_capacity(MAX_STEPS + 1),
+            },
+        }
+    }
+
+    /// Tries only the previous winner, a few variations of it, and the obvious candidates.
+    pub fn cheap() -> Self {
+        Self { cheap: true, ..Self::new() }
+    }
+
+    /// Without vector instructions. The answers are the same, bit for bit.
+    pub fn scalar(self) -> Self {
+        Self { arch: Arch::Scalar, ..self }
+    }
+}
+
+impl Planner for SamplingPlanner {
+    fn plan(
+        &mut self,
+        request: &Request,
+        hurry: &mut dyn FnMut() -> bool,
+        trajectory: &mut Trajectory,
+    ) -> Outcome {
+        let cheap = self.cheap;
+        self.search(request, trajectory, |search, breeder, heir| {
+            if let Some(heir) = heir {
+                search.consider(&std::array::from_fn::<_, MAX_WIDTH, _>(|i| {
+                    if i == 0 { heir } else { breeder.varied(&heir) }
+                }));
+            }
+            (0..breeder.guides.len()).for_each(|guide| search.consider(&breeder.obvious(guide)));
+            if !cheap {
+                refine(search, breeder, hurry);
+            }
+        })
+    }
+}
+
+impl SamplingPlanner {
+    /// The best of the stops in the vehicle's own lane.
+    pub(crate) fn brake(&mut self, request: &Request, trajectory: &mut Trajectory) -> Outcome {
+        self.search(request, trajectory, |search, breeder, _| search.consider(&breeder.stops()))
+    }
+
+    /// Sets the stage, lets `explore` try candidates, and writes out the best. `explore` also gets the
+    /// previous winner, if that still applies.
+    fn search(
+        &mut self,
+        request: &Request,
+        trajectory: &mut Trajectory,
+        explore: impl FnOnce(&mut Search, &mut Breeder, Option<Manoeuvre>),
+    ) -> Outcome {
+        let forward = Point::unit(request.start.heading_rad);
+        let origin = request.start.position - forward * request.vehicle.rear_axle_to_centre_m;
+        let steps = target::horizon_steps(request);
+        let horizon_s = steps as f64 * request.step_s;
+        let reach_m = reach_m(request, horizon_s);
+        let wanted = ((reach_m / request.atlas.spacing_m) as usize).clamp(2, MAX_SAMPLES);
+
+        let (chains, warm) = chains::find(request, origin, forward, wanted);
+        if chains.is_empty() {
+            return Err(Failure::new("no lane near the vehicle goes its way"));
+        }
+        self.samples.clear();
+        let lay = |chain| Guide::lay(request, chain, origin, wanted, &mut self.samples);
+        let guides: heapless::Vec<Guide, MAX_CHAINS> = chains.into_iter().map(lay).collect();
+        let shortest_m = guides.iter().map(|guide| guide.to_go_m).fold(f64::INFINITY, f64::min);
+        let targets: heapless::Vec<Target, MAX_CHAINS> =
+            guides.iter().map(|guide| Target::on(request, guide, origin, horizon_s, shortest_m)).collect();
+        let offsets_m: heapless::Vec<f32, MAX_CHAINS> =
+            guides.iter().map(|guide| offset_m(&self.samples[guide.first], [0.0; 2])).collect();
+        gather_courses(request, steps, reach_m, &mut self.courses);
+
+        let (samples, courses) = (&self.samples, &self.courses);
+        let stage = Stage { request, origin, steps, samples, guides: &guides, targets: &targets, courses };
+        let mut search = Search { stage: &stage, scratch: &mut self.scratch, arch: self.arch, best: None };
+        let (horizon_s, dice) = (horizon_s as f32, Dice(request.seed));
+        let mut breeder =
+            Breeder { request, guides: &guides, targets: &targets, offsets_m: &offsets_m, horizon_s, dice };
+
+        let memory = request.previous.and_then(|previous| previous.memory).filter(|_| warm);
+        let heir = |memory: Memory| Manoeuvre {
+            guide: 0,
+            ..memory.manoeuvre.later((request.start.time_s - memory.start_s) as f32)
+        };
+        explore(&mut search, &mut breeder, memory.map(heir));
+        let (manoeuvre, score) = search.best.ok_or_else(|| Failure::new("no candidate has a finite cost"))?;
+        write_out(&stage, &manoeuvre, &score, &self.scratch.best_steps, trajectory);
+        Ok(())
+    }
+}
+
+fn falls_short(score: &Score) -> bool {
+    score.missed || score.crashed && score.arrival.is_none()
+}
+
+/// Varies the best candidate, with more rounds and more fresh ones while it falls short.
+fn refine(search: &mut Search, breeder: &mut Breeder, hurry: &mut dyn FnMut() -> bool) {
+    let (effort, costs) = (&search.stage.request.tuning.search, &search.stage.request.tuning.costs);
+    let mut good_rounds = 0;
+    for _ in 0..effort.max_rounds {
+        let Some((best, score)) = search.best.filter(|_| good_rounds < effort.rounds && !hurry()) else {
+            return;
+        };
+        let troubled = falls_short(&score) || score.cost > costs.miss / 2.0;
+        good_rounds += u32::from(!troubled);
+        let varied = if troubled { ROUND / 2 } else { ROUND - MAX_WIDTH };
+        let breed = |index| if index < varied { breeder.varied(&best) } else { breeder.fresh() };
+        search.consider(&std::array::from_fn::<_, ROUND, _>(breed));
+    }
+}
+
+/// How far a rollout, or a pass that follows the trajectory's path, may go.
+fn reach_m(request: &Request, horizon_s: f64) -> f64 {
+    let tuning = request.tuning;
+    let speed_mps = request.start.speed_mps.max(request.cruise_speed_mps);
+    let hurried_mps = (speed_mps + tuning.style.firm_mps2 * horizon_s / 2.0)
+        .min(speed_mps + 1.5 * tuning.style.town_speed_mps);
+    let pass_s = tuning.adaptation.max_pass_s + tuning.adaptation.clear_s;
+    (hurried_mps.min(request.top_speed_mps.max(speed_mps)) * horizon_s).max(speed_mps * pass_s)
+        + 4.0 * request.vehicle.length_m
+}
+
+/// Lists the courses that come within `reach_m` before the horizon.
+fn gather_courses(request: &Request, steps: usize, reach_m: f64, courses: &mut Vec<u32>) {
+    use crate::prediction::BLOCK_STEPS;
+    let first = request.prediction.step_at(request.start.time_s);
+    let within = |&(centre, radius_m): &(Point, f64)| {
+        let to = centre - request.start.position;
+        to.dot(to) < (reach_m + radius_m) * (reach_m + radius_m)
+    };
+    courses.clear();
+    for (course, index) in request.prediction.courses().iter().zip(0..) {
+        if (first / BLOCK_STEPS..=(first + steps) / BLOCK_STEPS)
+            .any(|block| course.disc(block).is_some_and(within))
+        {
+            courses.push(index);
+        }
+    }
+}
+
+/// How far left of a sample's centre line `point` lies.
+fn offset_m(sample: &Sample, point: [f32; 2]) -> f32 {
+    sample.forward[0] * (point[1] - sample.position[1]) - sample.forward[1] * (point[0] - sample.position[0])
+}
+
+fn write_out(
+    stage: &Stage,
+    manoeuvre: &Manoeuvre,
+    score: &Score,
+    steps: &[search::Step],
+    trajectory: &mut Trajectory,
+) {
+    let (request, guide) = (stage.request, &stage.guides[manoeuvre.guide]);
+    let samples = &stage.samples[guide.first..][..guide.count];
+    trajectory.reserve(MAX_STEPS + 1 + MAX_SAMPLES / RUN_OUT_STRIDE);
+    let half_width_m = request.vehicle.width_m as f32 / 2.0;
+    let mut abreast = 0;
+    for (index, step) in steps.iter().enumerate() {
+        trajectory.push(search::state(stage, index, step));
+        let passed = |s: &Sample| {
+            s.forward[0] * (step[0] - s.position[0]) + s.forward[1] * (step[1] - s.position[1]) > 0.0
+        };
+        abreast += samples[abreast..guide.count - 1].iter().take_while(|sample| passed(sample)).count();
+        let left_m = offset_m(&samples[abreast], [step[0], step[1]]);
+        trajectory.crosses_over |= request.whole_road
+            && (left_m + half_width_m > guide.own_side_m[0] || half_width_m - left_m > guide.own_side_m[1]);
+    }
+    let last = search::state(stage, steps.len() - 1, &steps[steps.len() - 1]);
+    for pair in samples[abreast..].windows(RUN_OUT_STRIDE + 1).step_by(RUN_OUT_STRIDE) {
+        let (before, sample) = (pair[0].forward, &pair[RUN_OUT_STRIDE]);
+        let turn = f64::from(before[0] * sample.forward[1] - before[1] * sample.forward[0]);
+        let steering_rad =
+            (turn * request.vehicle.wheelbase_m / (RUN_OUT_STRIDE as f64 * request.atlas.spacing_m)) as f32;
+        let easy_mps =
+            sample.easy_speed_squared.sqrt().min(sample.limit_mps).min(request.cruise_speed_mps as f32);
+        let step = [
+            sample.position[0],
+            sample.position[1],
+            sample.forward[0],
+            sample.forward[1],
+            easy_mps,
+            steering_rad,
+            0.0,
+        ];
+        trajectory.push_run_out(VehicleState { time_s: last.time_s, ..search::state(stage, 0, &step) });
+    }
+    trajectory.falls_short = falls_short(score);
+    trajectory.unsafe_to_drive = score.crashed && score.arrival.is_none();
+    trajectory.punctual = stage.targets[manoeuvre.guide].due && !trajectory.falls_short;
+    trajectory.to_go_m = Some(guide.to_go_m);
+    let (lane_count, station) = (guide.chain.lanes.len(), guide.chain.station);
+    let lanes = std::array::from_fn(|index| guide.chain.lanes.get(index).copied().unwrap_or_default());
+    trajectory.memory = Some(Memory {
+        manoeuvre: *manoeuvre,
+        start_s: request.start.time_s,
+        road_version: request.atlas.road_version,
+        lanes,
+        lane_count,
+        station,
+    });
+}

@@ -1,0 +1,147 @@
+//! Drives a vector of candidates through the vehicle model, and drops each once it cannot win.
+
+use taktboard_world::Point;
+
+use super::control::{Controls, Motion};
+use super::cost::{Judge, Marks};
+use super::guide::{Guide, Sample};
+use super::lanes::{Floats, Pair};
+use super::manoeuvre::Manoeuvre;
+use super::target::Target;
+use crate::Request;
+use crate::prediction::BLOCK_STEPS;
+
+/// The widest vector that a trace has room for.
+pub(super) const MAX_WIDTH: usize = 8;
+
+/// One step of each candidate: the rear axle's x and y, the heading's x and y, speed, steering angle,
+/// and the estimated distance to a wall.
+pub(super) type TraceStep = [[f32; MAX_WIDTH]; 7];
+
+/// What all rollouts of one cycle share.
+pub(super) struct Stage<'a> {
+    pub request: &'a Request<'a>,
+    /// The rear axle at the start.
+    pub origin: Point,
+    pub steps: usize,
+    pub samples: &'a [Sample],
+    pub guides: &'a [Guide],
+    pub targets: &'a [Target],
+    /// The courses that the vehicle could come near, as positions in the prediction.
+    pub courses: &'a [u32],
+}
+
+/// How a candidate did.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Score {
+    pub cost: f32,
+    /// The step of its collision, or its last.
+    pub steps: usize,
+    pub crashed: bool,
+    /// The step at which it met its target.
+    pub arrival: Option<usize>,
+    pub missed: bool,
+}
+
+/// Each candidate's place on its guide, and the sample there.
+#[derive(Clone, Copy)]
+pub(super) struct Lookup<F> {
+    pub index: F,
+    pub position: Pair<F>,
+    pub forward: Pair<F>,
+    pub room_m: [F; 2],
+    pub easy_speed_squared: F,
+    pub limit_mps: F,
+}
+
+/// Each candidate's stretch of the shared samples.
+#[derive(Clone, Copy)]
+pub(super) struct Rails<'a, F> {
+    samples: &'a [Sample],
+    first: F,
+    last: F,
+}
+
+impl<F: Floats> Rails<'_, F> {
+    /// The sample nearest to `place`, within each candidate's guide.
+    #[inline(always)]
+    pub fn at(&self, place: F) -> Lookup<F> {
+        /// Adding this rounds a float to a whole number, and leaves that in its low bits.
+        const WHOLE: f32 = (1 << 23) as f32;
+        let rounded = place.at_least(0.0).least(self.last) + WHOLE;
+        let keys = rounded + self.first;
+        let mut rows = [&self.samples[0]; MAX_WIDTH];
+        for (row, key) in rows.iter_mut().zip(keys.values()) {
+            *row = &self.samples[((key.to_bits() & 0xFFFF) as usize).min(self.samples.len() - 1)];
+        }
+        Lookup {
+            index: rounded - WHOLE,
+            position: Pair { x: place.each(|i| rows[i].position[0]), y: place.each(|i| rows[i].position[1]) },
+            forward: Pair { x: place.each(|i| rows[i].forward[0]), y: place.each(|i| rows[i].forward[1]) },
+            room_m: [place.each(|i| rows[i].room_m[0]), place.each(|i| rows[i].room_m[1])],
+            easy_speed_squared: place.each(|i| rows[i].easy_speed_squared),
+            limit_mps: place.each(|i| rows[i].limit_mps),
+        }
+    }
+}
+
+/// Rolls out `F::WIDTH` candidates into `trace`. One whose cost reaches `bound` is dropped, with that cost.
+#[inline(always)]
+pub(super) fn roll<F: Floats>(
+    zero: F,
+    stage: &Stage,
+    batch: &[Manoeuvre],
+    bound: f32,
+    nearby: &mut Vec<u32>,
+    trace: &mut [TraceStep],
+) -> Marks<F> {
+    let request = stage.request;
+    let rails = Rails {
+        samples: stage.samples,
+        first: zero.each(|i| stage.guides[batch[i].guide].first as f32),
+        last: zero.each(|i| (stage.guides[batch[i].guide].count - 1) as f32),
+    };
+    let controls = Controls::new(zero, stage, batch);
+    let judge = Judge::new(zero, stage, batch);
+    let mut motion = Motion::start(zero, request);
+    let mut marks = judge.start();
+    let (step_s, per_m) = (request.step_s as f32, 1.0 / request.atlas.spacing_m as f32);
+    let first_step = request.prediction.step_at(request.start.time_s);
+    let mut place = zero;
+    for (step, record) in trace[..=stage.steps].iter_mut().enumerate() {
+        let time_s = step as f32 * step_s;
+        let here = rails.at(place);
+        let from_sample = motion.rear.minus(here.position);
+        place = here.index + here.forward.dot(from_sample) * per_m;
+
+        if step == 0 || (first_step + step).is_multiple_of(BLOCK_STEPS) {
+            judge.find_nearby(&motion, marks.running, (first_step + step) / BLOCK_STEPS, nearby);
+        }
+        let (wall_m, off_road) = judge.walls(&mut marks, &motion, &rails, &here, place);
+        let (risk, struck) = judge.traffic(&motion, marks.running, first_step + step, nearby);
+        let Motion { rear, forward, speed_mps, steering_rad, .. } = motion;
+        for (row, value) in
+            record.iter_mut().zip([rear.x, rear.y, forward.x, forward.y, speed_mps, steering_rad, wall_m])
+        {
+            row[..F::WIDTH].copy_from_slice(value.values());
+        }
+        // Nothing that a candidate does can change its first state.
+        if step > 0 {
+            judge.crash(&mut marks, step, off_road | struck | controls.skids(&motion));
+        }
+        judge.aim(&mut marks, step, &motion, &here, place);
+
+        let input = controls.decide(&motion, &rails, &here, place, time_s);
+        let discomfort = judge.discomfort(&motion, &input, &here, wall_m);
+        let next = controls.advance(&motion, &input);
+        let next_place = place + here.forward.dot(next.rear.minus(motion.rear)) * per_m;
+        let spent = (discomfort + risk) * step_s + judge.red_light(place, next_place, time_s);
+        judge.charge(&mut marks, step, spent, bound);
+        if !F::any(marks.running) {
+            break;
+        }
+        (motion, place) = (next, next_place);
+    }
+    judge.finish(&mut marks, place);
+    marks
+}

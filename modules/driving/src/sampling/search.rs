@@ -1,0 +1,139 @@
+//! Keeps the best candidate so far, and checks each challenger against the real walls and destination.
+
+use pulp::{Arch, Simd, WithSimd};
+use taktboard_world::{Point, VehicleState};
+
+use super::cost::crash_cost;
+use super::lanes::{Floats, Wide};
+use super::manoeuvre::Manoeuvre;
+use super::rollout::{MAX_WIDTH, Score, Stage, TraceStep, roll};
+use crate::footprint::Footprint;
+
+/// One step of the best candidate, laid out as in a [`TraceStep`].
+pub(super) type Step = [f32; 7];
+
+/// Memory that rollouts write to.
+pub(super) struct Scratch {
+    pub nearby: Vec<u32>,
+    pub trace: Vec<TraceStep>,
+    pub best_steps: Vec<Step>,
+}
+
+pub(super) struct Search<'a> {
+    pub stage: &'a Stage<'a>,
+    pub scratch: &'a mut Scratch,
+    pub arch: Arch,
+    pub best: Option<(Manoeuvre, Score)>,
+}
+
+impl Search<'_> {
+    /// Tries a multiple of [`MAX_WIDTH`] candidates. The winner is the first of least cost, at any width.
+    pub fn consider(&mut self, candidates: &[Manoeuvre]) {
+        struct Round<'r, 'a>(&'r mut Search<'a>, &'r [Manoeuvre]);
+        impl WithSimd for Round<'_, '_> {
+            type Output = ();
+            #[inline(always)]
+            fn with_simd<S: Simd>(self, simd: S) {
+                if const { 1 < S::F32_LANES && S::F32_LANES <= MAX_WIDTH } {
+                    self.0.consider_with(Wide::zero(simd), self.1);
+                } else {
+                    self.0.consider_with(0.0, self.1);
+                }
+            }
+        }
+        self.arch.dispatch(Round(self, candidates));
+    }
+
+    #[inline(always)]
+    fn consider_with<F: Floats>(&mut self, zero: F, candidates: &[Manoeuvre]) {
+        for batch in candidates.chunks_exact(F::WIDTH) {
+            let bound = self.bound();
+            let marks =
+                roll(zero, self.stage, batch, bound, &mut self.scratch.nearby, &mut self.scratch.trace);
+            let mut challengers = heapless::Vec::<(usize, Score), MAX_WIDTH>::new();
+            for lane in 0..F::WIDTH {
+                let score = marks.score(lane);
+                if score.cost < bound {
+                    challengers.push((lane, score)).ok();
+                }
+            }
+            self.crown(batch, &mut challengers);
+        }
+    }
+
+    fn bound(&self) -> f32 {
+        self.best.map_or(f32::MAX, |(_, score)| score.cost)
+    }
+
+    /// Checking can only raise a cost, so the cheapest go first and the rest seldom need it.
+    fn crown(&mut self, batch: &[Manoeuvre], challengers: &mut [(usize, Score)]) {
+        challengers.sort_unstable_by(|a, b| a.1.cost.total_cmp(&b.1.cost).then(a.0.cmp(&b.0)));
+        let mut winner = None;
+        for &(lane, estimate) in challengers.iter() {
+            let beats =
+                |cost: f32| cost < self.bound() || cost == self.bound() && winner.is_some_and(|w| lane < w);
+            if let Some(score) =
+                beats(estimate.cost).then(|| self.checked(lane, estimate)).filter(|s| beats(s.cost))
+            {
+                (self.best, winner) = (Some((batch[lane], score)), Some(lane));
+            }
+        }
+        if let (Some(lane), Some((_, score))) = (winner, self.best) {
+            let Scratch { trace, best_steps, .. } = &mut *self.scratch;
+            best_steps.clear();
+            best_steps.extend(trace[..=score.steps].iter().map(|step| column(step, lane)));
+        }
+    }
+
+    /// The score by the exact geometry, which rollouts only estimate.
+    fn checked(&self, lane: usize, mut score: Score) -> Score {
+        let request = self.stage.request;
+        let step = |index: usize| column(&self.scratch.trace[index], lane);
+        if let Some(arrival) = score.arrival
+            && !request.mission.is_met_by(&state(self.stage, arrival, &step(arrival)))
+        {
+            score = Score { cost: score.cost + request.tuning.costs.miss, missed: true, ..score };
+        }
+        let touches = |index: usize, margin_m: f64| {
+            request.atlas.walls.touch(&body(self.stage, &step(index)), margin_m)
+        };
+        // A vehicle that starts on a wall may leave it, and one that starts near a wall may stay near.
+        let margin_m =
+            if touches(0, request.tuning.style.contact_m) { 0.0 } else { request.tuning.style.contact_m };
+        let end = score.steps + usize::from(!score.crashed);
+        let mut clear = (0..end).skip_while(|&index| margin_m == 0.0 && touches(index, 0.0));
+        if let Some(index) = clear.find(|&index| touches(index, margin_m)) {
+            let arrival = score.arrival.filter(|arrival| *arrival < index);
+            let charged =
+                if score.crashed { crash_cost(self.stage, score.steps, score.arrival) } else { 0.0 };
+            let cost = score.cost + (crash_cost(self.stage, index, arrival) - charged).max(0.0);
+            score = Score { cost, steps: index, crashed: true, arrival, ..score };
+        }
+        score
+    }
+}
+
+fn column(step: &TraceStep, lane: usize) -> Step {
+    std::array::from_fn(|row| step[row][lane])
+}
+
+fn body(stage: &Stage, &[x, y, cos, sin, ..]: &Step) -> Footprint {
+    let (vehicle, forward) = (stage.request.vehicle, Point::new(cos.into(), sin.into()));
+    Footprint {
+        centre: stage.origin + Point::new(x.into(), y.into()) + forward * vehicle.rear_axle_to_centre_m,
+        forward,
+        half_length_m: vehicle.length_m / 2.0,
+        half_width_m: vehicle.width_m / 2.0,
+    }
+}
+
+pub(super) fn state(stage: &Stage, index: usize, step: &Step) -> VehicleState {
+    let body = body(stage, step);
+    VehicleState {
+        time_s: stage.request.start.time_s + index as f64 * stage.request.step_s,
+        position: body.centre,
+        heading_rad: body.forward.heading_rad(),
+        speed_mps: step[4].into(),
+        steering_rad: step[5].into(),
+    }
+}

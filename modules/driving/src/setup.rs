@@ -1,0 +1,91 @@
+//! What a driver is built from.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use taktboard_world::{SpeedZone, Vehicle};
+
+use crate::{LanePredictor, Planner, Predictor, SamplingPlanner, Tuning};
+
+/// All of a driver that is data. A recording that holds it can rebuild the driver.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Setup {
+    /// The vehicle's size and limits.
+    pub vehicle: Vehicle,
+    /// The time between readings of the vehicle's state.
+    pub period: Duration,
+    /// The time between a trajectory's states.
+    pub step_s: f64,
+    /// How long `plan-trajectory` may think. On the virtual clock it takes exactly this long.
+    pub planning_budget: Duration,
+    /// Whether `plan-fallback` stands in for a lost planner. Without it the vehicle stops.
+    pub fallback: bool,
+    /// The parameters.
+    pub tuning: Tuning,
+    /// The zones that an [`Order`](crate::Order) can install.
+    pub speed_zones: Vec<SpeedZone>,
+    /// Whether to put a [`Question`](crate::Question) to a slower vehicle before adapting to it.
+    pub asks: bool,
+}
+
+impl Setup {
+    /// A driver for `vehicle` that answers a state every `period`.
+    pub fn new(vehicle: Vehicle, period: Duration) -> Self {
+        Self {
+            vehicle,
+            period,
+            step_s: 0.1,
+            planning_budget: Duration::from_millis(10),
+            fallback: true,
+            tuning: Tuning::for_vehicle(&vehicle),
+            speed_zones: Vec::new(),
+            asks: false,
+        }
+    }
+
+    pub(crate) fn planning_deadline(&self) -> Duration {
+        Duration::from_secs_f64(self.step_s).max(2 * self.planning_budget)
+    }
+
+    /// From a state to the first command that can follow a trajectory planned from it.
+    pub(crate) fn lead_s(&self, budget: Duration) -> f64 {
+        (budget.as_nanos() / self.period.as_nanos().max(1) + 1) as f64 * self.period.as_secs_f64()
+    }
+
+    /// A command aims at the trajectory this far ahead, which keeps noise and lag from dominating it.
+    pub(crate) fn control_s(&self) -> f64 {
+        self.step_s.max(self.period.as_secs_f64())
+    }
+}
+
+pub(crate) type Factory<T> = Arc<dyn Fn() -> Box<T> + Send + Sync>;
+
+/// The parts of a driver that are code.
+#[derive(Clone)]
+pub struct Parts {
+    pub(crate) planner: Factory<dyn Planner>,
+    pub(crate) predictor: Factory<dyn Predictor>,
+}
+
+impl Default for Parts {
+    fn default() -> Self {
+        Self {
+            planner: Arc::new(|| Box::new(SamplingPlanner::new())),
+            predictor: Arc::new(|| Box::new(LanePredictor)),
+        }
+    }
+}
+
+impl Parts {
+    /// Makes the planner of `plan-trajectory`.
+    pub fn planner<P: Planner>(self, make: impl Fn() -> P + Send + Sync + 'static) -> Self {
+        Self { planner: Arc::new(move || Box::new(make())), ..self }
+    }
+
+    /// Makes the predictor of `perception`, again after a panic or a hang.
+    pub fn predictor<P: Predictor>(self, make: impl Fn() -> P + Send + Sync + 'static) -> Self {
+        Self { predictor: Arc::new(move || Box::new(make())), ..self }
+    }
+}

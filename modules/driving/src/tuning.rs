@@ -1,0 +1,253 @@
+//! Every tuning number of the driver. One set serves all roads; it scales with the vehicle.
+
+use serde::{Deserialize, Serialize};
+use taktboard_world::Vehicle;
+
+/// Declares a parameter struct, with each field's value beside its reason.
+macro_rules! parameters {
+    ($(#[$doc:meta])* $name:ident($scale:ident) {
+        $($(#[$field_doc:meta])* $field:ident: $kind:ty = $value:expr,)*
+    }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+        #[serde(deny_unknown_fields)]
+        #[non_exhaustive]
+        pub struct $name { $($(#[$field_doc])* pub $field: $kind,)* }
+
+        impl $name {
+            fn scaled($scale: Scale) -> Self {
+                Self { $($field: $value,)* }
+            }
+        }
+    };
+}
+
+/// A vehicle's lengths, speeds and accelerations against a full-size car's.
+#[derive(Clone, Copy)]
+struct Scale {
+    length: f64,
+    speed: f64,
+    grip: f64,
+}
+
+impl Tuning {
+    /// The tuned values, with distances, speeds and accelerations scaled to `vehicle`.
+    pub fn for_vehicle(vehicle: &Vehicle) -> Self {
+        let car = Vehicle::ks2();
+        let length = vehicle.length_m / car.length_m;
+        let grip = vehicle.max_acceleration_mps2 / car.max_acceleration_mps2;
+        Self::scaled(Scale { length, speed: (length * grip).sqrt(), grip })
+    }
+}
+
+parameters! {
+    /// The driver's parameters. Start from [`Tuning::for_vehicle`].
+    Tuning(scale) {
+        /// How it likes to drive.
+        style: Style = Style::scaled(scale),
+        /// When it plans.
+        refresh: Refresh = Refresh::scaled(scale),
+        /// How far and how hard the sampling planner looks.
+        search: Search = Search::scaled(scale),
+        /// What the sampling planner avoids.
+        costs: Costs = Costs::scaled(scale),
+        /// How it tracks and predicts objects.
+        sensing: Sensing = Sensing::scaled(scale),
+        /// When it follows or passes a slower vehicle.
+        adaptation: Adaptation = Adaptation::scaled(scale),
+        /// How it tracks a trajectory and reacts within a tick.
+        reflex: Reflex = Reflex::scaled(scale),
+    }
+}
+
+parameters! {
+    /// Speeds, accelerations and distances of ordinary driving.
+    Style(scale) {
+        /// The least cruising speed where the mission names none, so that a car at rest moves off.
+        town_speed_mps: f64 = 9.0 * scale.speed,
+        /// Speeding up and braking that a passenger hardly notices.
+        gentle_mps2: f64 = 2.0 * scale.grip,
+        /// The most that does not count as harsh.
+        firm_mps2: f64 = 3.9 * scale.grip,
+        /// Braking when nothing is safe. It leaves some grip for steering.
+        emergency_mps2: f64 = 10.0 * scale.grip,
+        /// Sideways acceleration in bends.
+        cornering_mps2: f64 = 3.5 * scale.grip,
+        /// The time gap to the vehicle ahead.
+        gap_s: f64 = 1.2,
+        /// The gap to the vehicle ahead at rest.
+        standstill_gap_m: f64 = 2.0 * scale.length,
+        /// Nearer than this to a wall or an object counts as a collision: it covers tracking errors.
+        contact_m: f64 = 0.03 * scale.length,
+        /// Nearer than this to a wall has a cost.
+        wall_margin_m: f64 = 0.4 * scale.length,
+        /// Nearer than this to an object has a cost.
+        object_margin_m: f64 = 0.6 * scale.length,
+    }
+}
+
+parameters! {
+    /// When the trajectory is computed again.
+    Refresh(_scale) {
+        /// Whether time alone calls for a new trajectory. One that fails or runs out is always replaced.
+        periodic: bool = true,
+        /// The period while the traffic does as predicted.
+        calm_period_s: f64 = 0.3,
+        /// The period while it does not, or while the destination is being missed.
+        busy_period_s: f64 = 0.1,
+        /// An object nearby whose speed changes faster than this makes the scene busy.
+        busy_mps2: f64 = 1.0 * _scale.grip,
+        /// A trajectory with less than this left is replaced.
+        reserve_s: f64 = 1.5,
+        /// Planning counts as lost when a request goes unanswered for this long.
+        lost_after_s: f64 = 1.0,
+        /// Before the first trajectory the vehicle keeps its speed this long, then brakes.
+        grace_s: f64 = 0.25,
+    }
+}
+
+parameters! {
+    /// The sampling planner's horizon and effort. Effort is a count, so results do not depend on the machine.
+    Search(scale) {
+        /// The least look ahead, even when the destination is nearer.
+        min_horizon_s: f64 = 3.0,
+        /// The look ahead when no destination is due.
+        cruise_horizon_s: f64 = 8.0,
+        /// The longest look ahead to a destination's time window.
+        max_horizon_s: f64 = 20.0,
+        /// The vehicle should be able to go on for this long after its destination.
+        aftermath_s: f64 = 1.5,
+        /// Rounds of 32 candidates that refine a good trajectory.
+        rounds: u32 = 4,
+        /// The most rounds, used while no candidate is safe and on target.
+        max_rounds: u32 = 48,
+        /// Steering aims at least this far ahead.
+        min_look_m: f64 = 2.5 * scale.length,
+        /// A lane change counts as this much extra route.
+        lane_change_m: f64 = 15.0 * scale.length,
+    }
+}
+
+parameters! {
+    /// The sampling planner's costs. Each is for one second at the level named, unless it says otherwise.
+    Costs(_scale) {
+        /// Standing still where the vehicle could cruise.
+        speed: f32 = 12.0,
+        /// A tenth over the speed limit.
+        speeding: f32 = 3.0,
+        /// Gentle acceleration.
+        acceleration: f32 = 0.5,
+        /// Any acceleration beyond firm.
+        harshness: f32 = 60.0,
+        /// Ordinary cornering.
+        cornering: f32 = 1.0,
+        /// Steering at the full rate.
+        steering: f32 = 0.5,
+        /// Half the vehicle's width off the lane's centre.
+        offset: f32 = 1.2,
+        /// Touching a wall.
+        wall: f32 = 40.0,
+        /// Touching an object whose place is certain.
+        nearness: f32 = 30.0,
+        /// No gap to the vehicle ahead.
+        tailgating: f32 = 10.0,
+        /// Passing a red light, once.
+        red_light: f32 = 200.0,
+        /// A collision right after the destination, once.
+        aftermath: f32 = 200.0,
+        /// Missing the destination, once. It outweighs all discomfort.
+        miss: f32 = 1000.0,
+        /// Each vehicle length by which it is missed, once.
+        miss_length: f32 = 100.0,
+    }
+}
+
+parameters! {
+    /// Tracking and prediction from the present alone.
+    Sensing(scale) {
+        /// With this much noise in positions, a sighting weighs as much as the track's own estimate.
+        precision_m: f64 = 0.2 * scale.length,
+        /// A sighting further from its track than this speed explains is of another object.
+        leap_mps: f64 = 70.0 * scale.speed,
+        /// A vehicle's word on its speed is believed within this of the sensors'.
+        trust_mps: f64 = 1.5 * scale.speed,
+        /// A standing object that gains speed faster than this is moving off.
+        moving_off_mps2: f64 = 0.5 * scale.grip,
+        /// A lane that fits an object this much worse than the best is not predicted.
+        misfit_m: f64 = 1.0 * scale.length,
+        /// Accelerations and yaw rates are averaged over this long.
+        smoothing_s: f64 = 0.25,
+        /// An object that is no longer seen is kept for this long.
+        memory_s: f64 = 0.25,
+        /// Slower than this is standing.
+        standing_mps: f64 = 0.3 * scale.speed,
+        /// How far ahead objects are predicted.
+        horizon_s: f64 = 5.0,
+        /// For this long a predicted place counts as certain.
+        certain_s: f64 = 0.5,
+        /// An object's acceleration fades over this long.
+        acceleration_fade_s: f64 = 1.5,
+        /// An object's drift across its lane fades over this long.
+        drift_fade_s: f64 = 1.0,
+        /// A predicted object grows at each end by this much a second.
+        length_growth_mps: f64 = 0.5 * scale.length,
+        /// The margin around it grows by this much a second.
+        margin_growth_mps: f64 = 0.1 * scale.length,
+        /// Nearness to a predicted object weighs this many times more than to a certain one.
+        caution: f64 = 40.0,
+        /// That weight fades over this long.
+        caution_fade_s: f64 = 1.5,
+    }
+}
+
+parameters! {
+    /// Following and passing.
+    Adaptation(_scale) {
+        /// A vehicle below this share of the cruising speed is a slower one.
+        slower_share: f64 = 0.8,
+        /// A vehicle or obstacle within this time at cruising speed is ahead.
+        sight_s: f64 = 5.0,
+        /// A pass begins at most this far behind the slower vehicle, in time at cruising speed.
+        pull_out_s: f64 = 2.5,
+        /// Moving over by one lane takes this long.
+        swerve_s: f64 = 2.0,
+        /// The longest pass.
+        max_pass_s: f64 = 12.0,
+        /// After a pass the way must stay clear for this long.
+        clear_s: f64 = 1.5,
+        /// Slowing down must be safe for this long, and the trajectory is watched this far ahead.
+        rehearsal_s: f64 = 4.0,
+        /// A vehicle that has stood for this long blocks the lane.
+        patience_s: f64 = 3.0,
+        /// A question's answer is awaited for this long.
+        answer_s: f64 = 0.5,
+        /// A surplus gap to the vehicle ahead closes over this long.
+        closing_s: f64 = 2.0,
+    }
+}
+
+parameters! {
+    /// Trajectory tracking and the potential field.
+    Reflex(scale) {
+        /// Steering corrects an error over this much travel time.
+        look_s: f64 = 0.6,
+        /// And over at least this distance.
+        min_look_m: f64 = 4.0 * scale.length,
+        /// Within this distance of its timetable the vehicle tracks by time; beyond, by place.
+        on_time_m: f64 = 0.3 * scale.length,
+        /// The most speed added to catch up with the timetable.
+        catch_up_mps: f64 = 1.0 * scale.speed,
+        /// Further than this from the trajectory, the trajectory is of no use.
+        astray_m: f64 = 6.0 * scale.length,
+        /// An object alongside repels within this distance.
+        repulsion_m: f64 = 0.5 * scale.length,
+        /// The field ignores an object that is less than this nearer than the trajectory allowed for.
+        surprise_m: f64 = 0.15 * scale.length,
+        /// Without planning, the vehicle stops only where it can stand for this long.
+        standing_s: f64 = 10.0,
+        /// The most that the field moves the vehicle sideways.
+        max_edge_m: f64 = 0.6 * scale.length,
+        /// The field looks this far ahead, or as far as an emergency stop takes if that is longer.
+        horizon_s: f64 = 1.0,
+    }
+}
