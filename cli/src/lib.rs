@@ -10,6 +10,8 @@ mod exit;
 use std::process::ExitCode;
 
 use clap::Parser;
+use taktboard_driving::{Planner, Predictor};
+use taktboard_scenarios::Plugins;
 
 /// A real-time parallel blackboard for robot control.
 #[derive(Parser)]
@@ -19,7 +21,32 @@ struct Arguments {
     command: commands::Command,
 }
 
-/// Runs the command that the process's arguments name.
-pub fn main() -> ExitCode {
-    exit::conclude(Arguments::parse().command.run())
+/// All of `takt`'s commands, for a program with code of its own.
+#[derive(Default)]
+pub struct App {
+    plugins: Plugins,
+}
+
+impl App {
+    /// The commands as `takt` has them.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Drives scenarios with this planner. Each vehicle gets one of its own.
+    pub fn planner<P: Planner>(mut self, make: impl Fn() -> P + Send + Sync + 'static) -> Self {
+        self.plugins = self.plugins.planner(make);
+        self
+    }
+
+    /// Drives scenarios with this predictor wherever the traffic's future is not given.
+    pub fn predictor<P: Predictor>(mut self, make: impl Fn() -> P + Send + Sync + 'static) -> Self {
+        self.plugins = self.plugins.predictor(make);
+        self
+    }
+
+    /// Runs the command that the process's arguments name.
+    pub fn main(self) -> ExitCode {
+        exit::conclude(Arguments::parse().command.run(&self))
+    }
 }

@@ -1,5 +1,5 @@
 //! The `takt` command.
 
 fn main() -> std::process::ExitCode {
-    takt::main()
+    takt::App::new().main()
 }

@@ -79,6 +79,19 @@ fn only_a_gap_between_declared_neighbours_is_road() {
 }
 
 #[test]
+fn only_a_small_gap_before_a_successor_is_road() {
+    let ending_with_gap = |gap_m: f64| {
+        let mut scenario = street();
+        let next = &mut scenario.road.lanelets[1];
+        next.left[0].x += gap_m;
+        next.right[0].x += gap_m;
+        ending(&coast(scenario)).0
+    };
+    assert_eq!(ending_with_gap(0.3), End::Goal);
+    assert_eq!(ending_with_gap(1.5), End::OffRoad);
+}
+
+#[test]
 fn a_fast_vehicle_cannot_jump_the_roads_end() {
     let scenario = changed(|scenario| {
         scenario.step_s = 1.0;

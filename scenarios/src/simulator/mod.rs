@@ -3,6 +3,7 @@
 mod sensors;
 pub(crate) mod surface;
 
+use std::fmt;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -29,6 +30,17 @@ pub enum End {
     OffRoad,
     /// The goal's time passed.
     Timeout,
+}
+
+impl fmt::Display for End {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Goal => out.write_str("goal reached"),
+            Self::Collision(id) => write!(out, "collision with object {id}"),
+            Self::OffRoad => out.write_str("off the road"),
+            Self::Timeout => out.write_str("out of time"),
+        }
+    }
 }
 
 /// What one vehicle drove.

@@ -8,8 +8,10 @@ use crate::geometry::{Bounds, clip, edges};
 
 /// An edge is a wall where there is no road this far to one side of it.
 const PROBE_M: f64 = 1e-6;
+/// A successor that begins further away than this is not joined on.
+const WIDEST_JOINT_M: f64 = 1.0;
 
-/// The road's surface: its lanelets, and the seams between declared neighbours.
+/// The road's surface: its lanelets, and the seams between declared neighbours and successors.
 pub(crate) struct Surface {
     /// One patch for each lanelet, in the road's order, and then the seams.
     patches: Vec<Patch>,
@@ -26,6 +28,14 @@ impl Patch {
     fn between<'a>(one: &'a [Point], other: impl DoubleEndedIterator<Item = &'a Point>) -> Self {
         let outline: Vec<Point> = one.iter().chain(other.rev()).copied().collect();
         Self { bounds: Bounds::of(outline.iter().copied()), outline }
+    }
+
+    /// The gap between a lanelet's end and its successor's start, if there is a small one.
+    fn joint(lanelet: &Lanelet, next: &Lanelet) -> Option<Self> {
+        let end = [*lanelet.left.last()?, *lanelet.right.last()?];
+        let start = [*next.left.first()?, *next.right.first()?];
+        let gap_m = start[0].distance(end[0]).max(start[1].distance(end[1]));
+        (gap_m > 0.0 && gap_m < WIDEST_JOINT_M).then(|| Self::between(&end, start.iter()))
     }
 
     /// By winding number, since a lanelet that overlaps itself is road twice, not a hole.
@@ -57,6 +67,8 @@ impl Surface {
                     false => Patch::between(ours, theirs.iter().rev()),
                 });
             }
+            let successors = lanelet.successors.iter().filter_map(|id| by_id.get(id));
+            patches.extend(successors.filter_map(|next| Patch::joint(lanelet, next)));
         }
         Self { patches, lanelets: road.lanelets.len() }
     }

@@ -1,0 +1,93 @@
+//! Drives one scenario and writes its files.
+
+use std::fmt::Display;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::Context;
+use serde::{Deserialize, Serialize};
+use taktboard_scenarios::{Drive, Driven, Plugins, Scenario, Settings, Trip, commonroad, plot};
+
+use super::inputs::{Input, SOLUTION_SUFFIX};
+use super::story::{Story, timeline};
+use super::verdict::Verdict;
+use crate::console;
+
+/// What is the same for every scenario of a batch.
+#[derive(Serialize)]
+pub(super) struct Job<'a> {
+    #[serde(flatten)]
+    pub settings: Settings,
+    #[serde(skip)]
+    pub plugins: &'a Plugins,
+    pub solutions: Option<PathBuf>,
+    pub plot: Option<PathBuf>,
+    /// Whether failures keep their animation.
+    pub report: bool,
+}
+
+/// What is kept of one scenario.
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Finished {
+    pub verdicts: Vec<Verdict>,
+    pub cycles_ms: Vec<f64>,
+    pub story: String,
+    pub animation: Option<String>,
+}
+
+impl Job<'_> {
+    /// A bad scenario is a result like any other. An error is one that the next scenario would meet too.
+    pub fn run(&self, input: &Input) -> anyhow::Result<Finished> {
+        let file = input.path.display().to_string();
+        let scenario = match input.load() {
+            Ok(scenario) => Arc::new(scenario),
+            Err(error) => {
+                console::log(format_args!("error: {error}"));
+                let verdict = Verdict::bad_input(input.stem.clone(), file, error.to_string());
+                return Ok(Finished { verdicts: vec![verdict], ..Finished::default() });
+            }
+        };
+        let driven = Drive::new(scenario.clone(), &self.settings, self.plugins).run()?;
+        driven.iter().for_each(|driven| warn(&scenario, driven));
+
+        let trips: Vec<Trip> = driven.iter().map(|driven| driven.trip.clone()).collect();
+        let captions = timeline(&scenario, &driven);
+        if let Some(folder) = &self.solutions {
+            write(
+                &folder.join(input.stem.clone() + SOLUTION_SUFFIX),
+                commonroad::solution(&scenario, &trips),
+            )?;
+        }
+        if let Some(folder) = &self.plot {
+            write(&folder.join(input.stem.clone() + ".svg"), plot(&scenario, &trips, &captions))?;
+        }
+        let verdicts = (scenario.problems.iter().zip(&driven))
+            .map(|(problem, driven)| Verdict::new(&scenario.id, file.clone(), problem.id, driven))
+            .collect::<Result<Vec<_>, _>>()?;
+        let failed = driven.iter().any(|driven| driven.cause.is_some());
+        Ok(Finished {
+            cycles_ms: driven.iter().flat_map(|driven| driven.planning.cycles_ms.clone()).collect(),
+            story: Story { scenario: &scenario, driven: &driven, verdicts: &verdicts }.to_string(),
+            animation: (self.report && failed).then(|| plot(&scenario, &trips, &captions).to_string()),
+            verdicts,
+        })
+    }
+}
+
+fn warn(scenario: &Scenario, Driven { planning, report, .. }: &Driven) {
+    let id = scenario.id.escape_debug();
+    if let Some(first) = &planning.first_failure {
+        let (failures, cycles) = (planning.failures, planning.cycles_ms.len());
+        console::log(format_args!(
+            "warning: {id}: {failures} of {cycles} planning cycles failed; first: {first}"
+        ));
+    }
+    for injection in &report.unstruck {
+        console::log(format_args!("warning: {id}: the injection {injection} never struck"));
+    }
+}
+
+pub(super) fn write(path: &Path, contents: impl Display) -> anyhow::Result<()> {
+    fs::write(path, contents.to_string()).with_context(|| format!("cannot write {}", path.display()))
+}

@@ -1,0 +1,110 @@
+//! The options that decide how a scenario is driven.
+
+use std::time::Duration;
+
+use anyhow::{Context, ensure};
+use clap::ValueEnum;
+use taktboard_scenarios::{PlannerCommand, Sensors, Settings};
+
+use taktboard::Injection;
+
+/// A longer cycle is no longer planning for a moving car.
+const MAX_BUDGET: Duration = Duration::from_secs(2);
+const MIN_BUDGET: Duration = Duration::from_micros(100);
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Clock {
+    /// As fast as possible, with the same result on every machine
+    Virtual,
+    /// In real time, each module on its own thread
+    Real,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Foresight {
+    /// The planner knows the traffic's future, as in CommonRoad
+    Given,
+    /// It sees only the present, as on a robot
+    Sensed,
+}
+
+#[derive(clap::Args)]
+pub(super) struct Options {
+    /// The clock that the agent runs on
+    #[arg(long, value_enum, default_value_t = Clock::Virtual)]
+    clock: Clock,
+    /// What the driver knows of the traffic
+    #[arg(long, value_enum, default_value_t = Foresight::Given)]
+    foresight: Foresight,
+    /// Seeds the planner's search and the sensors' noise
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    /// Put a fault into one activation, as in plan-trajectory:hang@2s
+    #[arg(long, value_name = "MODULE:FAULT@TIME")]
+    inject: Vec<Injection>,
+
+    /// See only objects within this distance
+    #[arg(long, value_name = "METRES", value_parser = metres, help_heading = "Sensors")]
+    sensor_range: Option<f64>,
+    /// The standard deviation of an object's position
+    #[arg(long, value_name = "METRES", value_parser = metres, help_heading = "Sensors")]
+    sensor_noise: Option<f64>,
+    /// The age of what is seen, as in 200ms
+    #[arg(long, value_name = "DURATION", value_parser = humantime::parse_duration, help_heading = "Sensors")]
+    sensor_delay: Option<Duration>,
+
+    /// The time for one planning cycle [default: 10ms, or 50ms with --planner-cmd]
+    #[arg(long, value_name = "DURATION", value_parser = budget, help_heading = "Planner")]
+    planning_budget: Option<Duration>,
+    /// Plan in another process, over JSON lines, as in 'python3 my_planner.py'
+    #[arg(long, value_name = "COMMAND", help_heading = "Planner")]
+    planner_cmd: Option<String>,
+    /// The wall time that it has to start and, on the virtual clock, for each answer
+    #[arg(long, value_name = "DURATION", value_parser = humantime::parse_duration, default_value = "10s")]
+    #[arg(requires = "planner_cmd", help_heading = "Planner")]
+    planner_timeout: Duration,
+    /// Stop when the planner fails, in place of going on with the fallback planner
+    #[arg(long, help_heading = "Planner")]
+    no_fallback: bool,
+}
+
+impl Options {
+    pub fn settings(self) -> anyhow::Result<Settings> {
+        let sensors = Sensors {
+            range_m: self.sensor_range,
+            noise_m: self.sensor_noise.unwrap_or(0.0),
+            delay_s: self.sensor_delay.unwrap_or_default().as_secs_f64(),
+        };
+        let sensed = self.foresight == Foresight::Sensed;
+        ensure!(sensed || sensors == Sensors::default(), "sensor options need --foresight sensed");
+        let planner_command = self.planner_cmd.map(|text| planner_command(&text, self.planner_timeout));
+        Ok(Settings {
+            real_clock: self.clock == Clock::Real,
+            sensed,
+            sensors,
+            seed: self.seed,
+            planning_budget: self.planning_budget,
+            no_fallback: self.no_fallback,
+            injections: self.inject,
+            planner_command: planner_command.transpose()?,
+            ..Settings::default()
+        })
+    }
+}
+
+fn planner_command(text: &str, patience: Duration) -> anyhow::Result<PlannerCommand> {
+    let mut words = shlex::split(text).context("--planner-cmd has a quote that is not closed")?.into_iter();
+    let program = words.next().context("--planner-cmd is empty")?;
+    Ok(PlannerCommand { program, arguments: words.collect(), patience })
+}
+
+fn metres(text: &str) -> Result<f64, &'static str> {
+    let number = text.trim().trim_end_matches('m').trim_end().parse().ok();
+    number.filter(|metres| (0.0..=1e6).contains(metres)).ok_or("expected metres from 0 to 1000000, as in 0.5")
+}
+
+fn budget(text: &str) -> anyhow::Result<Duration> {
+    let budget = humantime::parse_duration(text)?;
+    ensure!((MIN_BUDGET..=MAX_BUDGET).contains(&budget), "expected {MIN_BUDGET:?} to {MAX_BUDGET:?}");
+    Ok(budget)
+}

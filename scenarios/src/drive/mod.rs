@@ -1,0 +1,187 @@
+//! Drives a scenario: one system with a driver for each vehicle, around one simulator.
+
+mod seat;
+mod settings;
+mod stopwatch;
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use taktboard::{BuildError, Report, System, Time};
+use taktboard_driving::{Decision, Driver};
+
+use self::seat::Seat;
+use self::settings::PlannerFactory;
+pub use self::settings::{Plugins, Settings};
+pub use self::stopwatch::Planning;
+use self::stopwatch::Stopwatch;
+use crate::external::{LaunchError, Link};
+use crate::shared::Shared;
+use crate::{Cause, End, Moment, Scenario, Simulator, Trip, Violations};
+
+/// The time that each system gets to start its threads, before the clock that they share begins.
+const START_UP: Duration = Duration::from_millis(50);
+
+/// Why a scenario could not be driven.
+#[derive(Debug, thiserror::Error)]
+pub enum DriveError {
+    /// The settings do not fit the system, as when a fault names no module.
+    #[error(transparent)]
+    Build(#[from] BuildError),
+    /// The planner's program did not start.
+    #[error(transparent)]
+    Launch(#[from] LaunchError),
+}
+
+/// A drive that is wired but has not begun. Building one starts no thread and no process.
+pub struct Drive {
+    /// One for each of the scenario's problems.
+    pub systems: Vec<(System, Driver)>,
+    scenario: Arc<Scenario>,
+    simulator: Shared<Simulator>,
+    observers: Vec<Observer>,
+    period: Duration,
+    real_clock: bool,
+}
+
+/// What is noted about one vehicle beside its board.
+#[derive(Default)]
+struct Observer {
+    timeline: Shared<Vec<Moment>>,
+    planning: Shared<Planning>,
+    link: Option<Link>,
+}
+
+/// What became of one vehicle.
+pub struct Driven {
+    /// Its path and its end.
+    pub trip: Trip,
+    /// Why it missed its goal, if it did.
+    pub cause: Option<Cause>,
+    /// The rules that it broke.
+    pub violations: Violations,
+    /// Its driver's decisions.
+    pub timeline: Vec<Moment>,
+    /// Its planner's work.
+    pub planning: Planning,
+    /// Its control unit's account.
+    pub report: Report,
+}
+
+impl Drive {
+    /// Wires a driver to each of the scenario's vehicles.
+    pub fn new(scenario: Arc<Scenario>, settings: &Settings, plugins: &Plugins) -> Self {
+        let simulator = Shared::new(Simulator::new(scenario.clone()));
+        let (tick, setup) = settings.driver(scenario.step_s);
+        let (mut systems, mut observers) = (Vec::new(), Vec::new());
+        for (vehicle, problem) in scenario.problems.iter().enumerate() {
+            let link =
+                settings.planner_command.clone().map(|command| Link::new(command, settings.real_clock));
+            let observer = Observer { link, ..Observer::default() };
+            let mut system = System::new(tick);
+            system.seed(settings.seed);
+            system.log_incidents(false);
+            settings.injections.iter().for_each(|injection| system.inject(injection.clone()));
+
+            let parts = plugins.parts.clone().planner(observer.timed(plugins.planner.clone()));
+            let driver = taktboard_driving::install(&mut system, &setup, parts);
+            system.initial(driver.road, scenario.road.clone());
+            system.initial(driver.mission, problem.mission.clone());
+            if !settings.sensed {
+                system.initial(driver.foresight, scenario.foresight());
+            }
+            let (simulator, period, sensors) = (simulator.clone(), setup.period, settings.sensors);
+            let seat = Seat { simulator, vehicle, driver, period, sensors };
+            system
+                .source("simulator", seat.clone())
+                .every(period)
+                .writes(driver.state)
+                .writes(driver.traffic);
+            system.sink("vehicle", driver.command, seat);
+            observer.listen(&mut system, &driver);
+            systems.push((system, driver));
+            observers.push(observer);
+        }
+        Self {
+            systems,
+            scenario,
+            simulator,
+            observers,
+            period: setup.period,
+            real_clock: settings.real_clock,
+        }
+    }
+
+    /// Drives until every vehicle's trip has ended.
+    pub fn run(mut self) -> Result<Vec<Driven>, DriveError> {
+        let links = self.observers.iter().filter_map(|observer| observer.link.as_ref());
+        let processes = links.map(|link| link.launch(&self.scenario)).collect::<Result<Vec<_>, _>>()?;
+        let systems = self.systems.drain(..).map(|(system, _)| system).collect();
+        let reports = if self.real_clock { run_real(systems)? } else { self.run_virtual(systems)? };
+        drop(processes);
+
+        let (abandoned, mut simulator) = (self.has_timed_out(), self.simulator.lock());
+        let unfinished: Vec<bool> = simulator.trips().iter().map(|trip| trip.end.is_none()).collect();
+        // After a safe stop the vehicle still has to come to rest, and can still be hit.
+        while !abandoned && !simulator.is_over() {
+            simulator.advance();
+        }
+        let driven = |(vehicle, (observer, report)): (usize, (&Observer, Report))| {
+            let trip = simulator.trips()[vehicle].clone();
+            let cause = match trip.end {
+                None => Some(Cause::PlannerTimeout),
+                Some(End::Timeout) if unfinished[vehicle] => Some(Cause::SafeStop),
+                Some(_) => simulator.cause(vehicle),
+            };
+            let (timeline, planning) = (observer.timeline.lock().clone(), observer.planning.lock().clone());
+            Driven { trip, cause, violations: simulator.violations(vehicle), timeline, planning, report }
+        };
+        Ok(self.observers.iter().zip(reports).enumerate().map(driven).collect())
+    }
+
+    fn run_virtual(&self, systems: Vec<System>) -> Result<Vec<Report>, BuildError> {
+        let mut runs = systems.into_iter().map(System::start_virtual).collect::<Result<Vec<_>, _>>()?;
+        // Every driver has had its say on a step before any of them moves the simulator on.
+        for step in 1.. {
+            let until = Time::from(self.period * step - Duration::from_nanos(1));
+            let running = runs.iter_mut().fold(false, |any, run| run.run_until(until) | any);
+            if !running || self.has_timed_out() {
+                break;
+            }
+        }
+        Ok(runs.into_iter().map(|run| run.finish()).collect())
+    }
+
+    fn has_timed_out(&self) -> bool {
+        self.observers.iter().any(|observer| observer.link.as_ref().is_some_and(Link::has_timed_out))
+    }
+}
+
+fn run_real(mut systems: Vec<System>) -> Result<Vec<Report>, BuildError> {
+    if systems.len() > 1 {
+        let epoch = Instant::now() + START_UP * systems.len() as u32;
+        systems.iter_mut().for_each(|system| system.epoch(epoch));
+    }
+    let running = systems.into_iter().map(System::start).collect::<Result<Vec<_>, _>>()?;
+    Ok(running.into_iter().map(|running| running.wait()).collect())
+}
+
+impl Observer {
+    fn timed(&self, built_in: PlannerFactory) -> impl Fn() -> Stopwatch + Send + Sync + use<> {
+        let (link, planning) = (self.link.clone(), self.planning.clone());
+        move || Stopwatch {
+            planner: link.clone().map_or_else(|| built_in(), |link| Box::new(link)),
+            planning: planning.clone(),
+        }
+    }
+
+    fn listen(&self, system: &mut System, driver: &Driver) {
+        let (decisions, timeline) = (driver.narrate(system), self.timeline.clone());
+        let note = move |decision: Option<&Decision>| {
+            let moment =
+                decision.map(|decision| Moment { time_s: decision.time_s, text: decision.text.clone() });
+            timeline.lock().extend(moment);
+        };
+        system.sink("timeline", decisions, note).flush_on_stop().optional();
+    }
+}

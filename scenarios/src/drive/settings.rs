@@ -1,0 +1,82 @@
+//! How a scenario is driven.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use taktboard::Injection;
+use taktboard_driving::{Parts, Planner, Predictor, SamplingPlanner, Setup};
+
+use crate::external::PlannerCommand;
+use crate::{Sensors, Simulator};
+
+/// The longest tick. A step is divided evenly into two ticks or more.
+const LONGEST_TICK_S: f64 = 0.01;
+/// A round trip to an interpreter needs more time than the built-in planner.
+const EXTERNAL_BUDGET: Duration = Duration::from_millis(50);
+
+/// All of a drive that is data, apart from its scenario.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Settings {
+    /// Whether it takes real time, on real threads.
+    pub real_clock: bool,
+    /// Whether the traffic's future is kept from the driver.
+    pub sensed: bool,
+    /// The limits of the driver's view.
+    pub sensors: Sensors,
+    /// Seeds the sensors' noise and the planner's search.
+    pub seed: u64,
+    /// How long a planning cycle may take, if not the default.
+    pub planning_budget: Option<Duration>,
+    /// Whether a vehicle whose planner fails must stop, in place of using the fallback planner.
+    pub no_fallback: bool,
+    /// Whether a driver asks a slower vehicle for its speed.
+    pub asks: bool,
+    /// Faults for each vehicle's system.
+    pub injections: Vec<Injection>,
+    /// A planner in another process.
+    pub planner_command: Option<PlannerCommand>,
+}
+
+impl Settings {
+    /// The control unit's tick, and the driver for a scenario with steps of this length.
+    pub(super) fn driver(&self, step_s: f64) -> (Duration, Setup) {
+        let ticks = (step_s / LONGEST_TICK_S - 1e-6).ceil().max(2.0);
+        let tick = Duration::from_nanos((step_s * 1e9 / ticks).round() as u64);
+        let mut setup = Setup::new(Simulator::VEHICLE, tick * ticks as u32);
+        setup.step_s = step_s;
+        setup.fallback = !self.no_fallback;
+        setup.asks = self.asks;
+        let external = self.planner_command.as_ref().map(|_| EXTERNAL_BUDGET);
+        setup.planning_budget = self.planning_budget.or(external).unwrap_or(setup.planning_budget);
+        (tick, setup)
+    }
+}
+
+pub(super) type PlannerFactory = Arc<dyn Fn() -> Box<dyn Planner> + Send + Sync>;
+
+/// All of a drive that is code. The default is the built-in planner and predictor.
+#[derive(Clone)]
+pub struct Plugins {
+    pub(super) planner: PlannerFactory,
+    pub(super) parts: Parts,
+}
+
+impl Default for Plugins {
+    fn default() -> Self {
+        Self { planner: Arc::new(|| Box::new(SamplingPlanner::new())), parts: Parts::default() }
+    }
+}
+
+impl Plugins {
+    /// Makes each vehicle's planner.
+    pub fn planner<P: Planner>(self, make: impl Fn() -> P + Send + Sync + 'static) -> Self {
+        Self { planner: Arc::new(move || Box::new(make())), ..self }
+    }
+
+    /// Makes each vehicle's predictor.
+    pub fn predictor<P: Predictor>(self, make: impl Fn() -> P + Send + Sync + 'static) -> Self {
+        Self { parts: self.parts.predictor(make), ..self }
+    }
+}

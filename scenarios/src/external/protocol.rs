@@ -1,0 +1,127 @@
+//! The JSON lines between a drive and a planner in another process. `docs/planners.md` describes them.
+
+use serde::{Deserialize, Serialize};
+use taktboard_driving::{Afterwards, Presence, Request};
+use taktboard_world::{Mission, ObjectId, Point, Road, Vehicle, VehicleState};
+
+use crate::{Scenario, Simulator};
+
+const VERSION: u32 = 1;
+/// Enough of a bad line to recognise it by.
+const QUOTED_CHARS: usize = 40;
+
+#[derive(Serialize)]
+struct Greeting<'a> {
+    protocol: u32,
+    vehicle: Vehicle,
+    step_s: f64,
+    road: &'a Road,
+}
+
+#[derive(Serialize)]
+struct Question<'a> {
+    id: u64,
+    start: State,
+    start_s: f64,
+    mission: &'a Mission,
+    cruise_speed_mps: f64,
+    top_speed_mps: f64,
+    whole_road: bool,
+    seed: u64,
+    obstacles: Vec<Way>,
+}
+
+/// x, y, heading, speed and steering angle.
+pub(super) type State = [f64; 5];
+
+#[derive(Serialize)]
+struct Way {
+    id: ObjectId,
+    /// Counted from the request's start.
+    first_step: usize,
+    certain: bool,
+    stays: bool,
+    /// x, y, heading, length and width.
+    boxes: Vec<[f64; 5]>,
+}
+
+/// The greeting has the id zero, which its answer may leave out.
+#[derive(Debug, PartialEq, Deserialize)]
+pub(super) struct Answer {
+    #[serde(default)]
+    pub id: u64,
+    #[serde(default)]
+    pub states: Vec<State>,
+    pub error: Option<String>,
+}
+
+fn line(message: &impl Serialize) -> String {
+    serde_json::to_string(message).expect("messages have no maps") + "\n"
+}
+
+pub(super) fn greeting(scenario: &Scenario) -> String {
+    line(&Greeting {
+        protocol: VERSION,
+        vehicle: Simulator::VEHICLE,
+        step_s: scenario.step_s,
+        road: &scenario.road,
+    })
+}
+
+pub(super) fn question(id: u64, request: &Request) -> String {
+    let VehicleState { time_s, position, heading_rad, speed_mps, steering_rad } = request.start;
+    let now = ((time_s - request.prediction.start_s()) / request.step_s).round() as usize;
+    let way = |(id, first_step, steps, afterwards): (ObjectId, usize, &[Presence], Afterwards)| {
+        let stays = afterwards == Afterwards::Stays;
+        let past = now.saturating_sub(first_step);
+        let steps = steps.get(if stays { past.min(steps.len().saturating_sub(1)) } else { past }..)?;
+        let boxes = steps.iter().map(|Presence { body, .. }| {
+            let Point { x, y } = body.centre;
+            [x, y, body.forward.heading_rad(), 2.0 * body.half_length_m, 2.0 * body.half_width_m]
+        });
+        let (first_step, certain) = (first_step.saturating_sub(now), steps.last()?.certain);
+        Some(Way { id, first_step, certain, stays, boxes: boxes.collect() })
+    };
+    line(&Question {
+        id,
+        start: [position.x, position.y, heading_rad, speed_mps, steering_rad],
+        start_s: time_s,
+        mission: request.mission,
+        cruise_speed_mps: request.cruise_speed_mps,
+        top_speed_mps: request.top_speed_mps,
+        whole_road: request.whole_road,
+        // Some languages hold every number in a double, and some generators take 32 bits.
+        seed: request.seed >> 32,
+        obstacles: request.prediction.ways().filter_map(way).collect(),
+    })
+}
+
+pub(super) fn answer(line: &[u8]) -> Result<Answer, String> {
+    serde_json::from_slice(line).map_err(|error| {
+        let start: String = String::from_utf8_lossy(line).trim().chars().take(QUOTED_CHARS).collect();
+        format!("the planner wrote {start:?}, which is no answer: {error}")
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+        #[test]
+        fn an_answer_is_read_whole_or_not_at_all(
+            id in 0..u64::MAX,
+            states in prop::collection::vec(prop::array::uniform5(-1e6..1e6), 0..9),
+            cut in any::<prop::sample::Index>(),
+        ) {
+            let text = serde_json::json!({"id": id, "states": states, "mine": "ignored"}).to_string();
+            prop_assert!(answer(&text.as_bytes()[..cut.index(text.len())]).is_err());
+            prop_assert_eq!(answer((text + "\r\n").as_bytes()), Ok(Answer { id, states, error: None }));
+        }
+    }
+}
