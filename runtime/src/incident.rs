@@ -35,6 +35,7 @@ pub(crate) enum Event {
     ChooserPanicked { entry: usize, message: Message },
     ReactionPanicked { reaction: ReactionId, message: Message },
     SealHeld { reaction: ReactionId },
+    RecordingGap,
 }
 
 impl Event {
@@ -65,6 +66,7 @@ impl Event {
                 format!("replaced by its fallback `{}`", wiring.module(*module).name)
             }
             Event::Lost => "given up, and the run goes on without it".into(),
+            Event::RecordingGap => "the recorder or its disk fell behind, so the recording has a gap".into(),
             Event::SafeStop => "safe stop".into(),
             Event::ItemsDropped { queue, count } => {
                 format!(

@@ -11,7 +11,8 @@
 //! The same system runs on real threads ([`System::start`]) or on a virtual clock
 //! ([`System::start_virtual`]), and a [`Bench`] tests one module alone.
 
-#![expect(dead_code, reason = "the recorder's half of the journal")]
+// The control unit's hooks for the two features are always there.
+#![cfg_attr(not(all(feature = "record", feature = "monitor")), allow(dead_code, unused_imports))]
 
 #[cfg(panic = "abort")]
 compile_error!(
@@ -25,12 +26,18 @@ mod board;
 mod clock;
 mod contain;
 mod control;
+mod desk;
 mod handle;
 mod incident;
 mod injection;
 mod journal;
+mod layout;
 mod log;
 mod module;
+#[cfg(feature = "monitor")]
+pub mod monitor;
+#[cfg(feature = "record")]
+pub mod recording;
 mod report;
 mod status;
 mod system;
@@ -42,9 +49,10 @@ pub use board::{Access, Operation, ReactionTable, Ruling, Stamp};
 pub use clock::{Running, Simulation, Stopper};
 pub use handle::{Entry, ModuleId, Place, Queue, ReactionId};
 pub use injection::{Fault, Injection, InjectionError};
+pub use layout::{EntryLayout, Layout, ModuleLayout, ReactionLayout};
 pub use module::{Context, Failure, Feed, Full, Module, Outcome, SafeCause, Saved, Sink, Source};
-pub use report::{Ending, FaultReport, ModuleReport, Percentiles, Report};
+pub use report::{Ending, FaultReport, ModuleReport, Percentiles, RecordingReport, Report};
 pub use status::{Discard, Inhibition, State, Status};
-pub use system::{BuildError, Mistake, ModuleBuilder, ReactionBuilder, System};
+pub use system::{BuildError, EntryRole, Mistake, ModuleBuilder, ReactionBuilder, Role, System};
 pub use time::Time;
 pub use value::Value;

@@ -23,6 +23,7 @@ pub(crate) struct Log {
     omitted: u64,
     prints_incidents: bool,
     printer: Option<Printer>,
+    copies: Option<SyncSender<Incident>>,
 }
 
 #[derive(Clone, Default)]
@@ -36,11 +37,30 @@ struct Subject {
 impl Log {
     pub fn new(wiring: Arc<Wiring>, incidents: rtrb::Consumer<Incident>, prints_incidents: bool) -> Log {
         let subjects = vec![Subject::default(); wiring.modules.len() + 1];
-        Log { wiring, incidents, faults: Vec::new(), subjects, omitted: 0, prints_incidents, printer: None }
+        Log {
+            wiring,
+            incidents,
+            faults: Vec::new(),
+            subjects,
+            omitted: 0,
+            prints_incidents,
+            printer: None,
+            copies: None,
+        }
+    }
+
+    /// Each incident from now on, for the recorder. One that falls far behind misses some.
+    pub fn copies(&mut self) -> Receiver<Incident> {
+        let (sender, copies) = mpsc::sync_channel(4096);
+        self.copies = Some(sender);
+        copies
     }
 
     pub fn collect(&mut self) {
         while let Ok(incident) = self.incidents.pop() {
+            if let Some(copies) = &self.copies {
+                let _ = copies.try_send(incident.clone());
+            }
             if self.file(&incident) && self.prints_incidents {
                 self.print(incident.describe(&self.wiring));
             }

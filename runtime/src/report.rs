@@ -24,6 +24,9 @@ pub struct Report {
     pub skipped_ticks: u64,
     /// How long after its place on the grid a tick began, in nanoseconds. Zero on the virtual clock.
     pub lateness: Percentiles,
+    /// From the start of a tick until the control unit and the modules on its core had nothing more to do,
+    /// in nanoseconds. Zero on the virtual clock.
+    pub tick_duration: Percentiles,
     /// In the order in which they were added.
     pub modules: Vec<ModuleReport>,
     /// Each injected fault, each fault that cost a module its instance, and each module's first 20 others.
@@ -34,6 +37,18 @@ pub struct Report {
     pub unstruck: Vec<Injection>,
     /// Sinks whose safe action did not run to its end at shutdown. Their effectors may still be active.
     pub unsafe_sinks: Vec<String>,
+    /// How the recording went, if there was one.
+    pub recording: Option<RecordingReport>,
+}
+
+/// How a recording went.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct RecordingReport {
+    /// Stretches that are missing, because the recorder or its disk fell behind.
+    pub gaps: u64,
+    /// Why more of it may be missing.
+    pub error: Option<String>,
 }
 
 /// Why a run ended.
@@ -121,7 +136,7 @@ impl Report {
         self.modules.iter().find(|one| one.name == module).map(|one| one.status)
     }
 
-    pub(crate) fn new(control: &Control, log: &mut Log, lateness: Percentiles) -> Report {
+    pub(crate) fn new(control: &Control, log: &mut Log) -> Report {
         let name = |module| control.wiring.module(module).name.clone();
         let ending = match control.stop.as_ref().map(|(_, why)| why) {
             None | Some(Stop::ByCaller) => Ending::Stopped,
@@ -136,7 +151,6 @@ impl Report {
             ending,
             ticks: control.ticks,
             skipped_ticks: control.skipped_ticks,
-            lateness,
             modules: modules.map(|id| ModuleReport { name: name(id), status: control.status(id) }).collect(),
             omitted_events: logged.omitted_events + control.board.outbox.unreported,
             unstruck: control.unstruck(),
@@ -152,11 +166,13 @@ impl Report {
             ticks: 0,
             skipped_ticks: 0,
             lateness: Percentiles::default(),
+            tick_duration: Percentiles::default(),
             modules: Vec::new(),
             faults,
             omitted_events,
             unstruck: Vec::new(),
             unsafe_sinks: Vec::new(),
+            recording: None,
         }
     }
 }
@@ -197,6 +213,12 @@ impl fmt::Display for Report {
         self.unstruck
             .iter()
             .try_for_each(|injection| write!(f, "\nthe injection {injection} never struck"))?;
+        if let Some(RecordingReport { gaps, error }) = &self.recording {
+            if *gaps > 0 {
+                write!(f, "\ngaps in the recording: {gaps}")?;
+            }
+            error.iter().try_for_each(|error| write!(f, "\n{error}"))?;
+        }
         self.unsafe_sinks.iter().try_for_each(|sink| write!(f, "\nthe sink `{sink}` could not be made safe"))
     }
 }

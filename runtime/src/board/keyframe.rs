@@ -1,6 +1,7 @@
 //! The whole board as journal records, and back.
 
 use super::{Board, Held, Item};
+use crate::incident::Event;
 use crate::journal::Record;
 use crate::value::Shared;
 use crate::{ReactionId, Time};
@@ -9,6 +10,10 @@ impl Board {
     /// Returns false if the recorder is not ready for one.
     pub fn write_keyframe(&mut self, at: Time, tick: u64) -> bool {
         let Some(journal) = &mut self.outbox.journal else { return false };
+        if journal.has_new_gap() {
+            self.report(at, None, Event::RecordingGap);
+            return false;
+        }
         if !journal.open_keyframe(at, tick) {
             return false;
         }

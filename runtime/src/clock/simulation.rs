@@ -3,10 +3,11 @@
 use super::pace::Pace;
 use crate::board::Frame;
 use crate::control::{Control, Stop};
+use crate::journal::{Clock, Closing, Scribe, open_scribe};
 use crate::log::Log;
 use crate::module::{Instance, Probe};
 use crate::system::{Parts, Role};
-use crate::{Entry, ModuleId, Percentiles, Report, SafeCause, State, Status, Time, Value};
+use crate::{BuildError, Entry, ModuleId, Report, SafeCause, State, Status, Time, Value};
 
 /// A system on the virtual clock. Its runs are the same on every machine.
 ///
@@ -19,8 +20,9 @@ pub struct Simulation {
     activations: Vec<Activation>,
     log: Log,
     now: Time,
-    is_shut_down: bool,
-    unsafe_sinks: Vec<String>,
+    scribe: Option<Box<dyn Scribe>>,
+    /// There once the run has ended.
+    report: Option<Report>,
 }
 
 struct Activation {
@@ -37,17 +39,24 @@ impl Activation {
 }
 
 impl Simulation {
-    pub(crate) fn new(parts: Parts) -> Simulation {
-        let Parts { wiring, board, instances, guards, incidents, settings } = parts;
-        Simulation {
-            log: Log::new(wiring.clone(), incidents, settings.log_incidents.unwrap_or(false)),
+    pub(crate) fn new(parts: Parts) -> Result<Simulation, BuildError> {
+        let Parts { wiring, mut board, instances, guards, incidents, mut settings } = parts;
+        let mut log = Log::new(wiring.clone(), incidents, settings.log_incidents.unwrap_or(false));
+        Ok(Simulation {
+            scribe: open_scribe(
+                settings.recorder.take(),
+                &wiring,
+                &mut board.outbox,
+                &mut log,
+                Clock::Virtual,
+            )?,
+            log,
             control: Control::new(wiring, board, guards, &settings),
             instances,
             activations: Vec::new(),
             now: Time::ZERO,
-            is_shut_down: false,
-            unsafe_sinks: Vec::new(),
-        }
+            report: None,
+        })
     }
 
     /// The time up to which it has run.
@@ -84,9 +93,7 @@ impl Simulation {
 
     /// Ends the run, if it has not ended itself, and makes the sinks safe.
     pub fn finish(mut self) -> Report {
-        self.shut_down();
-        let unsafe_sinks = std::mem::take(&mut self.unsafe_sinks);
-        Report { unsafe_sinks, ..Report::new(&self.control, &mut self.log, Percentiles::default()) }
+        self.shut_down().clone()
     }
 
     /// One instant. An activation that ends at it is in time for the tick that begins at it.
@@ -153,14 +160,26 @@ impl Simulation {
             matches!(state, State::Running | State::Inhibited)
         });
         self.log.collect();
+        if let Some(scribe) = &mut self.scribe {
+            scribe.drain(now);
+        }
     }
 
-    fn shut_down(&mut self) {
-        if std::mem::replace(&mut self.is_shut_down, true) {
-            return;
-        }
+    fn shut_down(&mut self) -> &Report {
+        let report = self.report.take().unwrap_or_else(|| {
+            let unsafe_sinks = self.wind_down();
+            let mut report = Report { unsafe_sinks, ..Report::new(&self.control, &mut self.log) };
+            let closing = Closing::new(&report, Some(&self.control.board.outbox));
+            report.recording = self.scribe.take().map(|scribe| scribe.finish(closing));
+            report
+        });
+        self.report.insert(report)
+    }
+
+    /// Returns the sinks that could not be made safe.
+    fn wind_down(&mut self) -> Vec<String> {
         self.control.end(Stop::ByCaller, self.now);
-        self.make_safe(false);
+        let mut unsafe_sinks = self.make_safe(false);
         let wiring = self.control.wiring.clone();
         loop {
             self.start_ready();
@@ -174,18 +193,21 @@ impl Simulation {
             }
             self.end_due();
         }
-        self.make_safe(true);
+        unsafe_sinks.extend(self.make_safe(true));
+        unsafe_sinks
     }
 
-    fn make_safe(&mut self, flushing: bool) {
+    fn make_safe(&mut self, flushing: bool) -> Vec<String> {
+        let mut unsafe_sinks = Vec::new();
         let cause: SafeCause = self.control.safe_cause();
         for (module, instance) in self.control.wiring.module_ids().zip(&mut self.instances) {
             let job = self.control.wiring.job_of(module);
             if job.role == Role::Sink && job.flush_on_stop == flushing && !instance.make_safe(cause, self.now)
             {
-                self.unsafe_sinks.push(self.control.wiring.module(module).name.clone());
+                unsafe_sinks.push(self.control.wiring.module(module).name.clone());
             }
         }
+        unsafe_sinks
     }
 }
 

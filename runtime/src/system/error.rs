@@ -1,5 +1,6 @@
 //! Why a system does not start.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 /// Why a system does not start.
@@ -12,6 +13,24 @@ pub enum BuildError {
     /// The operating system refused a thread or a timer.
     #[error("cannot start the system's threads: {0}")]
     Threads(#[from] std::io::Error),
+    /// The recording cannot be begun, as when its file exists.
+    #[error("cannot record to {}: {cause}", path.display())]
+    #[non_exhaustive]
+    Recording {
+        /// The file.
+        path: PathBuf,
+        /// Why not.
+        cause: std::io::Error,
+    },
+    /// The monitor's socket cannot be made.
+    #[error("cannot listen on {}: {cause}", path.display())]
+    #[non_exhaustive]
+    Monitor {
+        /// The socket.
+        path: PathBuf,
+        /// Why not.
+        cause: std::io::Error,
+    },
 }
 
 /// One mistake in a system's wiring, with the names involved.

@@ -16,15 +16,17 @@ pub use error::{BuildError, Mistake};
 pub use modules::ModuleBuilder;
 pub use reactions::ReactionBuilder;
 pub(crate) use wiring::{
-    Arbitration, EntryRole, EntrySpec, JobSpec, MAX_ABANDONED, ModuleSpec, Range, ReactionSpec, Role, Wiring,
+    Arbitration, EntrySpec, JobSpec, MAX_ABANDONED, ModuleSpec, Range, ReactionSpec, Wiring,
 };
+pub use wiring::{EntryRole, Role};
 
 use crate::board::{Board, Chooser, Held, React};
+use crate::desk::Desk;
 use crate::handle::Address;
 use crate::incident::Incident;
-use crate::journal::Outbox;
+use crate::journal::{OpenScribe, Outbox};
 use crate::module::Instance;
-use crate::{Injection, ModuleId, Report, Running, Simulation, Time};
+use crate::{Injection, Layout, ModuleId, Report, Running, Simulation, Time};
 
 /// The most writers that a chooser can choose among.
 const MAX_OFFERS: usize = 16;
@@ -59,7 +61,12 @@ pub(crate) struct Settings {
     pub core: Option<usize>,
     pub epoch: Option<Instant>,
     pub log_incidents: Option<bool>,
+    pub recorder: Option<OpenScribe>,
+    pub monitor: Option<OpenMonitor>,
 }
+
+/// Starts serving the desk. The service ends when the result is dropped.
+pub(crate) type OpenMonitor = Box<dyn FnOnce(&Arc<Wiring>, Desk) -> Result<Box<dyn Send>, BuildError> + Send>;
 
 /// A checked system, for a clock to run.
 pub(crate) struct Parts {
@@ -97,6 +104,8 @@ impl System {
                 core: None,
                 epoch: None,
                 log_incidents: None,
+                recorder: None,
+                monitor: None,
             },
             mistakes: Vec::new(),
         }
@@ -105,6 +114,11 @@ impl System {
     /// The control unit's period.
     pub fn tick(&self) -> Duration {
         self.wiring.tick
+    }
+
+    /// Its wiring so far, as plain data.
+    pub fn layout(&self) -> Layout {
+        Layout::of(&self.wiring)
     }
 
     /// Seeds [`Context::random`](crate::Context::random). The default is zero.
@@ -139,7 +153,7 @@ impl System {
 
     /// Starts the system on the real clock, each module on a thread of its own.
     pub fn start(self) -> Result<Running, BuildError> {
-        Ok(Running::start(self.build(|_| true)?)?)
+        Running::start(self.build(|_| true)?)
     }
 
     /// Runs the system on the real clock until it stops itself or the time is up.
@@ -150,7 +164,7 @@ impl System {
 
     /// Starts the system on the virtual clock, which moves only when its caller steps it.
     pub fn start_virtual(self) -> Result<Simulation, BuildError> {
-        Ok(Simulation::new(self.build(|_| true)?))
+        Simulation::new(self.build(|_| true)?)
     }
 
     /// Runs the system on the virtual clock until it stops itself or the time is up.
@@ -159,6 +173,20 @@ impl System {
         let mut simulation = self.start_virtual()?;
         simulation.run_until(Time::NEVER);
         Ok(simulation.finish())
+    }
+
+    pub(crate) fn attach_recorder(&mut self, recorder: OpenScribe) {
+        self.wiring.recorded = true;
+        self.settings.recorder = Some(recorder);
+    }
+
+    pub(crate) fn attach_monitor(&mut self, monitor: OpenMonitor) {
+        self.settings.monitor = Some(monitor);
+    }
+
+    pub(crate) fn build_for_replay(mut self, seed: u64) -> Result<Parts, BuildError> {
+        (self.wiring.recorded, self.wiring.seed) = (true, seed);
+        self.build(|_| true)
     }
 
     /// Fails if there is a mistake that `matters`.

@@ -253,6 +253,12 @@ impl ModuleBuilder<'_> {
     pub fn stateless(self) -> Self {
         self.edit(|module| module.stateless = true)
     }
+
+    /// Says that its answers come from outside, as from another process. A replay does not run it, and
+    /// takes its writes from the recording.
+    pub fn external(self) -> Self {
+        self.edit(|module| module.external = true)
+    }
 }
 
 impl ModuleBuilder<'_, dyn Source> {

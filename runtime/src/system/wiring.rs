@@ -28,11 +28,17 @@ pub(crate) struct Wiring {
     pub recorded: bool,
 }
 
+/// What an entry is for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) enum EntryRole {
+#[non_exhaustive]
+pub enum EntryRole {
+    /// Modules write it.
     Domain,
+    /// An operator sets it.
     Parameter,
+    /// It shows a module's status.
     Status,
+    /// It says which reactions are installed.
     Table,
 }
 
@@ -118,11 +124,16 @@ impl EntrySpec {
     }
 }
 
+/// The three kinds of code that a system runs.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) enum Role {
+#[non_exhaustive]
+pub enum Role {
+    /// It works on the board alone.
     #[default]
     Module,
+    /// It brings input to the board.
     Source,
+    /// It turns values into effects.
     Sink,
 }
 
@@ -161,6 +172,7 @@ pub(crate) struct ModuleSpec {
     pub restarts: u32,
     pub inline: bool,
     pub stateless: bool,
+    pub external: bool,
     /// The entry that shows its status, if anybody asked for one.
     pub status: Option<usize>,
 }
@@ -196,6 +208,26 @@ impl Wiring {
     /// The deadline that a job starts with. Sources and sinks have none.
     pub fn first_deadline(&self, job: &JobSpec) -> Option<Duration> {
         (job.role == Role::Module).then(|| job.deadline.or(job.period).unwrap_or(self.tick))
+    }
+
+    /// A parameter's entry and new value, if there is one of that name and the JSON is in its range.
+    pub fn parse_parameter(&self, name: &str, json: &str) -> Result<(usize, Shared), String> {
+        let parameters = self
+            .entries
+            .iter()
+            .enumerate()
+            .filter_map(|(entry, spec)| Some((entry, spec, spec.range.as_ref()?)));
+        let Some((entry, spec, range)) = parameters.clone().find(|(_, spec, _)| spec.name == name) else {
+            let known: Vec<&str> = parameters.map(|(_, spec, _)| spec.name.as_str()).collect();
+            let known = if known.is_empty() { "none".to_owned() } else { known.join(", ") };
+            return Err(format!("there is no parameter `{name}`; the system has {known}"));
+        };
+        let value = (spec.kind.from_json)(json)
+            .map_err(|cause| format!("`{json}` is no value for `{name}`: {cause}"))?;
+        if !(range.contains)(&value) {
+            return Err(format!("{json} is outside the range of `{name}`, {}", range.text));
+        }
+        Ok((entry, value))
     }
 
     /// Slots for one writer of an entry: one for each place that can hold a value of it (rule 2).

@@ -3,15 +3,15 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use hdrhistogram::Histogram;
-
 use super::crew::Crew;
+use super::stopwatch::Stopwatch;
 use super::timer::Timer;
 use super::{Epoch, Hall};
 use crate::Time;
 use crate::board::Frame;
 use crate::clock::FLUSH_TIME;
 use crate::control::{Control, Stop};
+use crate::desk::Hatch;
 use crate::module::{InhibitionFlag, Instance, Probe};
 
 pub(super) struct Conductor {
@@ -21,9 +21,8 @@ pub(super) struct Conductor {
     pub timer: Timer,
     /// For each module. Only inline ones have theirs here.
     pub instances: Vec<Option<Instance>>,
-    pub lateness: Histogram<u64>,
-    /// The last tick's, which is put in the histogram when there is time.
-    pub latest_lateness: Option<u64>,
+    pub hatch: Hatch,
+    pub stopwatch: Stopwatch,
 }
 
 impl Conductor {
@@ -39,8 +38,8 @@ impl Conductor {
             }
             now = self.wait(epoch, now);
         }
+        self.stopwatch.end(now);
         self.wind_down(epoch, now);
-        self.note_lateness(None);
     }
 
     /// Does all that is due, and returns the time.
@@ -59,7 +58,7 @@ impl Conductor {
             let due = self.control.next_tick;
             self.control.advance(now);
             if self.control.next_tick != due {
-                self.note_lateness(Some(now.as_nanos() - due.as_nanos()));
+                self.stopwatch.begin(due, now);
             }
         }
         while let Some(frame) = self.control.next_activation(now) {
@@ -87,10 +86,13 @@ impl Conductor {
 
     #[inline]
     fn wait(&mut self, epoch: Epoch, now: Time) -> Time {
+        if self.hatch.serve(&mut self.control, now) {
+            return epoch.now();
+        }
         let tick = self.control.next_tick;
         let mut until = self.control.next_event().min(self.crew.next_audit());
         if !self.crew.needs_control_core(&self.control) {
-            self.note_lateness(None);
+            self.stopwatch.end(now);
             if now >= self.timer.spin_begins(tick) {
                 return self.timer.spin(epoch, &self.hall.control_bell, tick, until);
             }
@@ -98,13 +100,6 @@ impl Conductor {
         }
         self.hall.control_bell.wait(epoch.timespec(until));
         epoch.now()
-    }
-
-    #[inline]
-    fn note_lateness(&mut self, next: Option<u64>) {
-        if let Some(lateness) = std::mem::replace(&mut self.latest_lateness, next) {
-            self.lateness.saturating_record(lateness);
-        }
     }
 
     /// Effectors are made safe first. Sinks that flush get a little longer.

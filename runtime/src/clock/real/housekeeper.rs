@@ -9,8 +9,10 @@ use std::time::{Duration, Instant};
 use super::conductor::Conductor;
 use super::crew::{Abandoned, Successor};
 use super::link::{Link, Post};
+use super::secretary::Secretary;
 use super::{Epoch, Hall, worker};
 use crate::board::Frame;
+use crate::journal::Closing;
 use crate::log::Log;
 use crate::module::{Factory, Instance};
 use crate::system::Role;
@@ -33,6 +35,8 @@ pub(super) struct Housekeeper {
     /// An abandoned thread may yet hand back its frame, which needs somewhere to go.
     pub graveyard: Vec<Link>,
     pub stop_at: Time,
+    pub secretary: Option<Secretary>,
+    pub monitor: Option<Box<dyn Send>>,
 }
 
 /// Each module's latest thread. Dropping them dismisses them, so that a start that fails leaves none behind.
@@ -50,12 +54,18 @@ impl Housekeeper {
         let conductor = self.serve(epoch, finished);
         let unsafe_sinks =
             self.dismiss_all(conductor.as_ref().map_or(SafeCause::Fault, |c| c.control.safe_cause()));
-        let report = match &conductor {
-            Some(conductor) => {
-                Report::new(&conductor.control, &mut self.log, Percentiles::of(&conductor.lateness))
-            }
+        self.monitor = None;
+        let mut report = match &conductor {
+            Some(Conductor { control, stopwatch, .. }) => Report {
+                lateness: Percentiles::of(&stopwatch.lateness),
+                tick_duration: Percentiles::of(&stopwatch.duration),
+                ..Report::new(control, &mut self.log)
+            },
             None => Report::without_control(epoch.now(), &mut self.log),
         };
+        let closing =
+            Closing::new(&report, conductor.as_ref().map(|conductor| &conductor.control.board.outbox));
+        report.recording = self.secretary.take().map(|secretary| secretary.finish(closing));
         // The board's values and the inline modules have destructors of the user's, which may hang.
         let (dropped, done) = std::sync::mpsc::channel::<()>();
         let _ = thread::Builder::new().spawn(move || drop((conductor, self, dropped)));

@@ -8,7 +8,9 @@ mod housekeeper;
 mod link;
 mod os;
 mod placement;
+mod secretary;
 mod start;
+mod stopwatch;
 mod timer;
 mod worker;
 

@@ -2,10 +2,8 @@
 
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Once, OnceLock, mpsc};
+use std::thread;
 use std::time::{Duration, Instant};
-use std::{io, thread};
-
-use hdrhistogram::Histogram;
 
 use super::conductor::Conductor;
 use super::crew::Crew;
@@ -13,19 +11,23 @@ use super::doorbell::Doorbell;
 use super::housekeeper::{Housekeeper, Threads};
 use super::os::{self, Class};
 use super::placement::Placement;
+use super::secretary::Secretary;
+use super::stopwatch::Stopwatch;
 use super::timer::Timer;
 use super::{Epoch, Hall, Running, Stopper, worker};
+use crate::BuildError;
 use crate::control::Control;
+use crate::desk::Desk;
+use crate::journal::{Clock, open_scribe};
 use crate::log::Log;
 use crate::system::Parts;
 
 /// Time for the last threads to take their seats before the first tick.
 const RUN_UP: Duration = Duration::from_millis(5);
-const LONGEST_LATENESS_NS: u64 = 3_600_000_000_000;
 
 impl Running {
-    pub(crate) fn start(parts: Parts) -> io::Result<Running> {
-        let Parts { wiring, board, instances, guards, incidents, settings } = parts;
+    pub(crate) fn start(parts: Parts) -> Result<Running, BuildError> {
+        let Parts { wiring, mut board, instances, guards, incidents, mut settings } = parts;
         let hall = Arc::new(Hall {
             placement: Placement::new(&wiring, settings.core)?,
             wiring: wiring.clone(),
@@ -48,6 +50,12 @@ impl Running {
             links.push(link);
             inline.push(instance);
         }
+        let bell = hall.clone();
+        let (desk, hatch) = Desk::new(wiring.clone(), Box::new(move || bell.control_bell.ring()));
+        let monitor = settings.monitor.take().map(|open| open(&wiring, desk)).transpose()?;
+        let scribe =
+            open_scribe(settings.recorder.take(), &wiring, &mut board.outbox, &mut log, Clock::Real)?;
+        let secretary = scribe.map(|scribe| Secretary::start(hall.clone(), scribe)).transpose()?;
         let (to_housekeeper, abandoned) = rtrb::RingBuffer::new(links.len());
         let (successors, from_housekeeper) = rtrb::RingBuffer::new(links.len());
         let conductor = Conductor {
@@ -56,8 +64,8 @@ impl Running {
             timer: Timer::new(wiring.tick)?,
             control: Control::new(wiring, board, guards, &settings),
             instances: inline,
-            lateness: Histogram::new_with_max(LONGEST_LATENESS_NS, 3).expect("the bounds are valid"),
-            latest_lateness: None,
+            hatch,
+            stopwatch: Stopwatch::new(),
         };
         let housekeeper = Housekeeper {
             hall: hall.clone(),
@@ -68,6 +76,8 @@ impl Running {
             successors,
             graveyard: Vec::new(),
             stop_at: settings.stop_at,
+            secretary,
+            monitor,
         };
 
         let epoch = *hall.epoch.get_or_init(|| Epoch::at(settings.epoch.unwrap_or(Instant::now() + RUN_UP)));

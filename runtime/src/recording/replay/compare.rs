@@ -1,0 +1,129 @@
+//! Finds where a replay departs from its recording.
+
+use super::Difference;
+use crate::board::{Frame, Signal};
+use crate::journal::Record;
+use crate::recording::Encoded;
+use crate::system::Wiring;
+use crate::{Layout, ModuleId, Time};
+
+/// A difference that has no time and no names yet.
+pub(super) struct Deviation {
+    pub entry: Option<usize>,
+    pub field: String,
+    pub recorded: String,
+    pub replayed: String,
+}
+
+impl Deviation {
+    pub fn whole(recorded: impl Into<String>, replayed: impl Into<String>) -> Deviation {
+        Deviation { entry: None, field: String::new(), recorded: recorded.into(), replayed: replayed.into() }
+    }
+
+    pub fn locate(self, wiring: &Wiring, tick: u64, at: Time, module: Option<ModuleId>) -> Difference {
+        Difference {
+            system: 0,
+            tick,
+            at,
+            module: module.map(|module| wiring.module(module).name.clone()),
+            entry: self.entry.map(|entry| wiring.entries[entry].name.clone()),
+            field: self.field.trim_start_matches('.').to_owned(),
+            recorded: self.recorded,
+            replayed: self.replayed,
+        }
+    }
+}
+
+/// The journal names things by position. Triggers, deadlines and ports may change, so that a fix can be tried.
+pub(super) fn same_parts(recorded: &Layout, built: &Layout) -> Result<(), String> {
+    let parts = |layout: &Layout| -> [Vec<String>; 3] {
+        let entry = |entry: &crate::EntryLayout| match entry.capacity {
+            0 => format!("the entry `{}`", entry.name),
+            capacity => format!("the queue `{}` of {capacity}", entry.name),
+        };
+        [
+            layout.entries.iter().map(entry).collect(),
+            layout.modules.iter().map(|module| format!("the module `{}`", module.name)).collect(),
+            layout.reactions.iter().map(|reaction| format!("the reaction `{}`", reaction.name)).collect(),
+        ]
+    };
+    for (recorded, built) in parts(recorded).iter().zip(&parts(built)) {
+        let mut positions = 0..recorded.len().max(built.len());
+        if let Some(position) = positions.find(|&position| recorded.get(position) != built.get(position)) {
+            let [recorded, built] =
+                [recorded, built].map(|list| list.get(position).map_or("nothing", String::as_str));
+            return Err(format!("it has {recorded} where this build has {built}"));
+        }
+    }
+    Ok(())
+}
+
+pub(super) fn signals(recorded: Signal, frame: &Frame) -> Result<(), Deviation> {
+    let word = |signal: Signal| match signal {
+        Signal::Done => "a finished activation",
+        Signal::Inhibited => "an inhibited activation",
+        Signal::Failed => "a failure",
+        Signal::Panicked => "a panic",
+    };
+    match frame.signal {
+        signal if signal == recorded => Ok(()),
+        signal @ (Signal::Failed | Signal::Panicked) => {
+            Err(Deviation::whole(word(recorded), format!("{}: {}", word(signal), frame.message)))
+        }
+        signal => Err(Deviation::whole(word(recorded), word(signal))),
+    }
+}
+
+pub(super) fn activations(
+    recorded: &[Record<Encoded>],
+    replayed: &[Record<Encoded>],
+) -> Result<(), Deviation> {
+    (0..recorded.len().max(replayed.len())).try_for_each(|position| {
+        let (old, new) = (recorded.get(position), replayed.get(position));
+        // Where one side has a part that the other lacks, that part is the difference.
+        match old.zip(new).filter(|(old, new)| subject(old) != subject(new)) {
+            Some(_) if replayed.len() > recorded.len() => records(None, new),
+            Some(_) if replayed.len() < recorded.len() => records(old, None),
+            _ => records(old, new),
+        }
+    })
+}
+
+pub(super) fn records(
+    recorded: Option<&Record<Encoded>>,
+    replayed: Option<&Record<Encoded>>,
+) -> Result<(), Deviation> {
+    let entry = recorded.or(replayed).and_then(|record| subject(record).1);
+    let differ = |field: &str, [recorded, replayed]: [String; 2]| {
+        Err(Deviation { entry, field: field.into(), recorded, replayed })
+    };
+    let values = |old: &Encoded, new: &Encoded| {
+        old.mismatch(new).map_or(Ok(()), |found| differ(&found.path, found.sides))
+    };
+    match recorded.zip(replayed).filter(|(old, new)| subject(old) == subject(new)) {
+        Some((Record::Proposed { value: old, .. }, Record::Proposed { value: new, .. })) => values(old, new),
+        Some((Record::Wrote { value: old, stamp: was, .. }, Record::Wrote { value: new, stamp: is, .. })) => {
+            values(old, new)?;
+            if was == is { Ok(()) } else { differ("(stamp)", [was, is].map(|stamp| format!("{stamp:?}"))) }
+        }
+        _ if recorded == replayed => Ok(()),
+        _ => differ("", [recorded, replayed].map(describe)),
+    }
+}
+
+/// The kind of a record, and its entry.
+fn subject(record: &Record<Encoded>) -> (std::mem::Discriminant<Record<Encoded>>, Option<usize>) {
+    let entry = if let Record::Took(taken) = record { Some(taken.entry) } else { record.borrows_from() };
+    (std::mem::discriminant(record), entry)
+}
+
+fn describe(record: Option<&Record<Encoded>>) -> String {
+    match record {
+        Some(Record::Proposed { value, .. } | Record::Wrote { value, .. }) => {
+            format!("a write of {}", value.text())
+        }
+        Some(Record::Took(taken)) => format!("a take of {} items", taken.count),
+        Some(Record::Asked(request)) => format!("the request {request:?}"),
+        _ => "nothing".into(),
+    }
+}

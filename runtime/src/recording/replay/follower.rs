@@ -1,0 +1,306 @@
+//! Drives one system's board with the recorded decisions.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use super::compare::{self, Deviation};
+use super::{Difference, ReplayError};
+use crate::board::{Board, Frame, Ticket};
+use crate::contain::contain;
+use crate::journal::{Holder, Record, Return};
+use crate::module::{Answers, Instance, Probe, Saved};
+use crate::recording::Encoded;
+use crate::recording::tap::Tap;
+use crate::system::{Parts, Wiring};
+use crate::value::Shared;
+use crate::{Inhibition, Layout, ModuleId, Role, System, Time};
+
+/// Changed code that waits for news which the recording never had gets it after this many more checkpoints.
+const RUNAWAY: u64 = 1 << 20;
+
+pub(super) struct Follower {
+    pub wiring: Arc<Wiring>,
+    pub board: Board,
+    tap: Tap,
+    members: Vec<Member>,
+    /// The parameters that are held at another value.
+    held: Vec<(usize, Shared)>,
+    phase: Phase,
+    /// Keyframes before this time are passed over.
+    start: Time,
+    has_seen_keyframe: bool,
+    /// The recorded parts of the activation whose return comes next.
+    parts: Vec<Record<Encoded>>,
+    /// What the last snapshot wrote through reactions, which the recording must show next.
+    side_effects: VecDeque<Record<Encoded>>,
+    tick: u64,
+    pub first: Option<Time>,
+    pub now: Time,
+    pub is_over: bool,
+    pub ticks: u64,
+    pub commits: u64,
+    pub gaps: u64,
+}
+
+#[derive(PartialEq)]
+enum Phase {
+    AwaitingKeyframe,
+    Restoring,
+    Following,
+}
+
+struct Member {
+    instance: Instance,
+    frame: Box<Frame>,
+    /// Whether the start of its present activation was seen.
+    is_running: bool,
+    /// Whether the instance's private state is that of the recorded one. If not, its writes come from the file.
+    is_in_step: bool,
+    rerun: u64,
+    copied: u64,
+}
+
+impl Follower {
+    pub fn new(system: System, layout: &Layout, start: Time) -> Result<Follower, ReplayError> {
+        // A system that never started has no layout, and no journal either.
+        if !layout.tick.is_zero() {
+            compare::same_parts(layout, &system.layout()).map_err(ReplayError::OtherSystem)?;
+        }
+        let Parts { wiring, mut board, instances, .. } = system.build_for_replay(layout.seed)?;
+        let members = wiring.module_ids().zip(instances).map(|(module, instance)| Member {
+            instance,
+            frame: Frame::new(&wiring, module),
+            is_running: false,
+            is_in_step: false,
+            rerun: 0,
+            copied: 0,
+        });
+        Ok(Follower {
+            tap: Tap::attach(&wiring, &mut board.outbox, false),
+            members: members.collect(),
+            wiring,
+            board,
+            held: Vec::new(),
+            phase: Phase::AwaitingKeyframe,
+            start,
+            has_seen_keyframe: false,
+            parts: Vec::new(),
+            side_effects: VecDeque::new(),
+            tick: 0,
+            first: None,
+            now: Time::ZERO,
+            is_over: false,
+            ticks: 0,
+            commits: 0,
+            gaps: 0,
+        })
+    }
+
+    pub fn hold(&mut self, parameter: &str, json: &str) -> Result<(), String> {
+        self.held.insert(0, self.wiring.parse_parameter(parameter, json)?);
+        Ok(())
+    }
+
+    /// For each module that a replay can run: its name, the activations rerun, and those copied from the file.
+    pub fn counts(&self) -> impl Iterator<Item = (&str, u64, u64)> {
+        let members = self.wiring.module_ids().zip(&self.members).filter(|&(module, _)| self.can_run(module));
+        members
+            .map(|(module, member)| (self.wiring.module(module).name.as_str(), member.rerun, member.copied))
+    }
+
+    pub fn follow(&mut self, record: Record<Encoded>) -> Result<(), Box<Difference>> {
+        self.now = record.time().unwrap_or(self.now);
+        let module = match &record {
+            Record::Returned(Return { module, .. }) | Record::Started(Ticket { module, .. }) => Some(*module),
+            Record::Wrote { stamp, .. } => stamp.writer,
+            _ => None,
+        };
+        self.step(record)
+            .map_err(|deviation| Box::new(deviation.locate(&self.wiring, self.tick, self.now, module)))
+    }
+
+    fn step(&mut self, record: Record<Encoded>) -> Result<(), Deviation> {
+        match record {
+            Record::Keyframe { at, after_gap, .. } => self.meet_keyframe(at, after_gap),
+            Record::Ended { after_gap, .. } => self.gaps += u64::from(after_gap),
+            _ if self.phase == Phase::AwaitingKeyframe => {}
+            Record::KeyframeEnd => self.phase = Phase::Following,
+            part if self.phase == Phase::Restoring => {
+                let part = part.try_map(|holder, value| self.decode(holder, &value))?;
+                self.board.restore(part).ok_or_else(|| Deviation::whole("a keyframe", "another board"))?;
+            }
+            Record::Read { .. } => {}
+            record if !self.side_effects.is_empty() => {
+                compare::records(Some(&record), self.side_effects.pop_front().as_ref())?;
+            }
+            Record::Tick { index, at } => {
+                self.first.get_or_insert(at);
+                (self.tick, self.ticks) = (index, self.ticks + 1);
+            }
+            Record::Started(ticket) => self.begin(ticket),
+            part @ (Record::State { .. }
+            | Record::Took(_)
+            | Record::Asked(_)
+            | Record::Proposed { .. }
+            | Record::Wrote { .. }) => self.parts.push(part),
+            Record::Returned(returned) => self.conclude(returned)?,
+            Record::Abandoned { module, at } => {
+                let member = &mut self.members[module.index()];
+                member.frame.clear();
+                member.is_running = false;
+                self.board.abandon(module, at);
+            }
+            Record::Expired { at } => self.board.expire(at),
+            Record::Put { entry, value, stamp } => {
+                self.board.put(entry, self.decode(Holder::Entry(entry), &value)?, stamp.committed);
+            }
+            _ => {}
+        }
+        self.effects();
+        Ok(())
+    }
+
+    fn meet_keyframe(&mut self, at: Time, after_gap: bool) {
+        let is_first = !std::mem::replace(&mut self.has_seen_keyframe, true);
+        if at < self.start || (self.phase == Phase::Following && !after_gap) {
+            return;
+        }
+        self.gaps += u64::from(after_gap && self.phase != Phase::AwaitingKeyframe);
+        self.phase = Phase::Restoring;
+        self.parts.clear();
+        self.side_effects.clear();
+        for module in self.wiring.module_ids() {
+            let member = &mut self.members[module.index()];
+            member.frame.clear();
+            member.is_running = false;
+            member.is_in_step = is_first || self.wiring.module(module).stateless;
+        }
+    }
+
+    fn begin(&mut self, ticket: Ticket) {
+        let member = &mut self.members[ticket.module.index()];
+        member.frame.clear();
+        member.frame.ticket = ticket;
+        member.is_running = true;
+        self.board.snapshot(&mut member.frame);
+        self.side_effects = self.effects().into();
+    }
+
+    fn conclude(&mut self, returned: Return) -> Result<(), Deviation> {
+        let module = returned.module;
+        let mut parts = std::mem::take(&mut self.parts);
+        let state = parts.extract_if(.., |part| matches!(part, Record::State { .. })).last();
+        if self.can_run(module) && self.members[module.index()].catch_up(state)? {
+            let member = &mut self.members[module.index()];
+            member.rerun += 1;
+            member.instance.activate(&self.wiring, &mut member.frame, Probe::Script(&script(returned.seen)));
+            compare::signals(returned.signal, &member.frame)?;
+        } else {
+            self.copy(returned, &parts)?;
+        }
+        let member = &mut self.members[module.index()];
+        self.board.settle(&mut member.frame, returned.discard, returned.blamed, returned.at);
+        member.frame.clear();
+        member.is_running = false;
+        compare::activations(&parts, &self.effects())?;
+        self.commits += parts.iter().filter(|part| matches!(part, Record::Wrote { .. })).count() as u64;
+        Ok(())
+    }
+
+    /// Fills the frame from the file, for an activation whose code does not run.
+    fn copy(&mut self, returned: Return, parts: &[Record<Encoded>]) -> Result<(), Deviation> {
+        let mut writes = Vec::new();
+        for part in parts {
+            if let Record::Proposed { entry, value } | Record::Wrote { entry, value, direct: true, .. } = part
+            {
+                writes.push((*entry, self.decode(Holder::Entry(*entry), value)?));
+            }
+        }
+        let member = &mut self.members[returned.module.index()];
+        (member.copied, member.is_in_step) = (member.copied + 1, member.is_in_step && member.is_running);
+        member.is_in_step |= self.wiring.module(returned.module).stateless;
+        member.frame.clear();
+        member.frame.ticket.module = returned.module;
+        let modification = &mut member.frame.modification;
+        modification.origin = Some(returned.origin);
+        for (entry, value) in writes {
+            let ports = modification.writes.iter_mut().filter(|port| port.entry == entry);
+            ports.for_each(|port| port.staged.push(value.clone()));
+        }
+        for part in parts {
+            match part {
+                Record::Asked(request) => modification.requests.push(*request),
+                Record::Took(taken) => {
+                    modification
+                        .takes
+                        .iter_mut()
+                        .filter(|own| own.entry == taken.entry)
+                        .for_each(|own| *own = *taken);
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn can_run(&self, module: ModuleId) -> bool {
+        self.wiring.job_of(module).role == Role::Module && !self.wiring.module(module).external
+    }
+
+    /// What the board has done since the last call that a recording is compared with.
+    fn effects(&mut self) -> Vec<Record<Encoded>> {
+        self.board.changed.clear();
+        let records = std::iter::from_fn(|| self.tap.next(|_| {}));
+        let is_effect = |record: &Record<Encoded>| {
+            matches!(
+                record,
+                Record::Took(_) | Record::Asked(_) | Record::Proposed { .. } | Record::Wrote { .. }
+            )
+        };
+        records.filter(is_effect).collect()
+    }
+
+    fn decode(&self, holder: Holder, value: &Encoded) -> Result<Shared, Deviation> {
+        let (entry, kind) = match holder {
+            Holder::Entry(entry) => (Some(entry), self.wiring.entries[entry].kind),
+            Holder::Reaction(reaction) => (None, self.wiring.reactions[reaction.index()].data),
+            Holder::Module => return Err(Deviation::whole("a module's state in a keyframe", "none")),
+        };
+        if let Some((_, held)) = self.held.iter().find(|&&(parameter, _)| Some(parameter) == entry) {
+            return Ok(held.clone());
+        }
+        (kind.from_cbor)(&value.0).map_err(|cause| Deviation {
+            entry,
+            ..Deviation::whole(value.text(), format!("a type that cannot read it ({cause})"))
+        })
+    }
+}
+
+impl Member {
+    /// Brings the instance in step if this activation allows it. Returns whether its code can be run.
+    fn catch_up(&mut self, state: Option<Record<Encoded>>) -> Result<bool, Deviation> {
+        self.is_in_step |= self.is_running && self.frame.ticket.fresh;
+        if let Some(Record::State { state: Encoded(bytes), .. }) = state
+            && !bytes.is_empty()
+            && self.is_running
+            && !self.is_in_step
+            && let Some(body) = &mut self.instance.body
+        {
+            let restored = contain(|| body.restore(&Saved(bytes)).map_err(|failure| failure.to_string()));
+            let restored = restored.unwrap_or_else(|| Err(crate::contain::panic_message().to_string()));
+            restored.map_err(|cause| {
+                Deviation::whole("a saved state", format!("a failure to restore it: {cause}"))
+            })?;
+            self.is_in_step = true;
+        }
+        Ok(self.is_running && self.is_in_step)
+    }
+}
+
+fn script(seen: Answers) -> Answers {
+    Answers {
+        passed: 0,
+        warned_at: seen.warned_at.or(Some(seen.passed + RUNAWAY)),
+        inhibited_at: seen.inhibited_at.or(Some((seen.passed + 2 * RUNAWAY, Inhibition::Deadline))),
+    }
+}
