@@ -6,6 +6,9 @@
 mod commands;
 mod console;
 mod exit;
+mod faults;
+mod rebuild;
+mod record;
 
 use std::process::ExitCode;
 

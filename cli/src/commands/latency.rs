@@ -1,0 +1,74 @@
+//! `takt latency`
+
+use std::time::Duration;
+
+use anyhow::ensure;
+use clap::builder::RangedU64ValueParser;
+use taktboard_benches::{Chain, Measurement, Placement};
+
+use crate::console;
+use crate::exit::Exit;
+use crate::faults::Faults;
+use crate::record::Record;
+
+/// Each stage keeps a few values, so this bounds the run's memory.
+const MAX_TOTAL_PAYLOAD: usize = 256 << 20;
+
+/// Measure the control loop on this machine, with a chain of modules m0, m1, ...
+#[derive(clap::Args)]
+pub(crate) struct Latency {
+    /// The tick
+    #[arg(long, default_value = "1ms", value_parser = humantime::parse_duration)]
+    period: Duration,
+    /// How many modules follow one another
+    #[arg(long, default_value_t = 4, value_parser = count(1..=1000))]
+    modules: usize,
+    /// How many ticks to run
+    #[arg(long, default_value_t = 5000, value_parser = clap::value_parser!(u32).range(1..))]
+    ticks: u32,
+    /// Run the modules on threads of their own, or on the control thread
+    #[arg(long, default_value = "thread", value_parser = ["thread", "inline"])]
+    placement: String,
+    /// The size of each module's value
+    #[arg(long, value_name = "BYTES", default_value_t = 8, value_parser = count(0..=16 << 20))]
+    payload: usize,
+    /// Add modules that are never triggered
+    #[arg(long, value_name = "N", default_value_t = 0, value_parser = count(0..=5000))]
+    idle: usize,
+    /// In place of the chain, let this many modules all read m0's value
+    #[arg(long, value_name = "N", value_parser = count(1..=1000))]
+    readers: Option<usize>,
+    #[command(flatten)]
+    faults: Faults,
+    #[command(flatten)]
+    record: Record,
+    /// Print one line of JSON
+    #[arg(long)]
+    json: bool,
+}
+
+fn count(range: std::ops::RangeInclusive<u64>) -> RangedU64ValueParser<usize> {
+    RangedU64ValueParser::new().range(range)
+}
+
+impl Latency {
+    pub(crate) fn run(self) -> anyhow::Result<Exit> {
+        let Latency { period, modules, ticks, payload, idle, .. } = self;
+        ensure!(modules * payload <= MAX_TOTAL_PAYLOAD, "--modules times --payload must be at most 256 MiB");
+        let placement = if self.placement == "inline" { Placement::Inline } else { Placement::Thread };
+        let chain =
+            Chain { period, ticks, modules, placement, payload, idle, readers: self.readers.unwrap_or(0) };
+        let (mut system, samples) = chain.system();
+        self.faults.inject_into(&mut system);
+        if let Some(recorder) = self.record.recorder("latency", &chain)? {
+            system.record(recorder);
+        }
+        match taktboard::monitor::default_socket("latency") {
+            Ok(socket) => system.monitor(socket),
+            Err(error) => console::log(format_args!("`takt top` cannot attach to this run: {error}")),
+        }
+        let measurement = Measurement::new(system.start()?.wait(), &samples);
+        if self.json { console::print_json(&measurement) } else { console::print(&measurement) }?;
+        Ok(if measurement.is_complete() { Exit::Success } else { Exit::Missed })
+    }
+}

@@ -1,0 +1,83 @@
+//! `takt replay`
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::Context;
+use taktboard::recording::{Recording, Replay, Replayed};
+
+use crate::exit::Exit;
+use crate::{console, rebuild};
+
+/// Longer values are cut when the board is printed for people.
+const MAX_VALUE_CHARS: usize = 400;
+
+/// Rerun a recording's module code, and check that every commit is identical
+#[derive(clap::Args)]
+pub(crate) struct ReplayCommand {
+    /// A file written with --record
+    file: PathBuf,
+    /// Start at the last keyframe before this time, such as 90s
+    #[arg(long, value_name = "TIME", value_parser = humantime::parse_duration)]
+    from: Option<Duration>,
+    /// Stop at this time and print the board
+    #[arg(long, value_name = "TIME", value_parser = humantime::parse_duration)]
+    until: Option<Duration>,
+    /// Try another value for a parameter, and show where behaviour first changes
+    #[arg(long, value_name = "NAME=VALUE", value_parser = assignment)]
+    set: Vec<(String, String)>,
+    /// Print one line of JSON
+    #[arg(long)]
+    json: bool,
+}
+
+fn assignment(text: &str) -> Result<(String, String), &'static str> {
+    let (name, value) = text.split_once('=').ok_or("expected NAME=VALUE")?;
+    Ok((name.trim().to_owned(), value.to_owned()))
+}
+
+impl ReplayCommand {
+    pub(crate) fn run(self) -> anyhow::Result<Exit> {
+        let cannot_replay = || format!("cannot replay {}", self.file.display());
+        let systems = rebuild::systems(Recording::open(&self.file)?.setup()).with_context(cannot_replay)?;
+        let replay = Replay::new(&self.file)
+            .from(self.from.unwrap_or_default())
+            .until(self.until.unwrap_or(Duration::MAX));
+        let replay = self.set.iter().fold(replay, |replay, (name, value)| replay.set(name, value));
+        let replayed = replay.run(systems).with_context(cannot_replay)?;
+        if self.json { self.print_json(&replayed) } else { self.print(&replayed) }?;
+        Ok(if replayed.is_identical() { Exit::Success } else { Exit::Missed })
+    }
+
+    fn print(&self, replayed: &Replayed) -> anyhow::Result<()> {
+        console::print(replayed)?;
+        let several = replayed.board.iter().any(|held| held.system > 0);
+        for held in replayed.board.iter().filter(|_| self.until.is_some()) {
+            let system = if several { format!("{}/", held.system) } else { String::new() };
+            let value = held.value.to_string();
+            let rest = if value.chars().count() > MAX_VALUE_CHARS { "... (--json has all)" } else { "" };
+            console::print(format_args!(
+                "{system}{} = {value:.MAX_VALUE_CHARS$}{rest}",
+                held.entry.escape_debug()
+            ))?;
+        }
+        Ok(())
+    }
+
+    fn print_json(&self, replayed: &Replayed) -> anyhow::Result<()> {
+        console::print_json(&serde_json::json!({
+            "identical": replayed.is_identical(),
+            "difference": replayed.difference,
+            "from_ns": replayed.from,
+            "until_ns": replayed.until,
+            "ticks": replayed.ticks,
+            "activations": replayed.activations,
+            "commits": replayed.commits,
+            "gaps": replayed.gaps,
+            "unchecked": replayed.unchecked,
+            "damage": replayed.damage.as_ref().map(ToString::to_string),
+            "other_build": replayed.other_build,
+            "board": self.until.map(|_| &replayed.board),
+        }))
+    }
+}

@@ -1,0 +1,16 @@
+//! The flag `--inject`.
+
+use taktboard::{Injection, System};
+
+#[derive(clap::Args)]
+pub(crate) struct Faults {
+    /// Put a fault into one activation, as in m1:late=200ms@1s. FAULT is late=DURATION, hang, spin or panic
+    #[arg(long = "inject", value_name = "MODULE:FAULT@TIME")]
+    pub(crate) injections: Vec<Injection>,
+}
+
+impl Faults {
+    pub(crate) fn inject_into(&self, system: &mut System) {
+        self.injections.iter().cloned().for_each(|injection| system.inject(injection));
+    }
+}
