@@ -102,3 +102,41 @@ impl fmt::Display for Injection {
 fn unspaced(duration: Duration) -> String {
     humantime::format_duration(duration).to_string().replace(' ', "")
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    #[test]
+    fn each_mistake_is_named() {
+        let error = |text: &str| text.parse::<Injection>().unwrap_err();
+        assert_eq!(error("m1:hang"), InjectionError::Shape);
+        assert_eq!(error("m1:slow@1s"), InjectionError::UnknownFault("slow".into()));
+        assert_eq!(error("m1:late=200@1s"), InjectionError::Duration("200".into()));
+        assert_eq!(
+            "m1:hang@1.5s".parse(),
+            Ok(Injection::new("m1", Fault::Hang, Duration::from_millis(1500)))
+        );
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+        #[test]
+        fn what_is_printed_reads_back(module in "[a-z:@=-]{1,9}", kind in 0..4_usize, delay: u64, at: u64) {
+            let fault = [Fault::Late(Duration::from_nanos(delay)), Fault::Hang, Fault::Spin, Fault::Panic][kind];
+            let injection = Injection::new(module, fault, Time::from_nanos(at));
+            prop_assert_eq!(injection.to_string().parse(), Ok(injection));
+        }
+
+        #[test]
+        fn what_is_accepted_prints_as_the_same(text in "m:(late=[0-9.]{0,22}[a-zµ]{0,2}|hang)@[0-9. -]{0,22}[a-zµ]{0,2}") {
+            if let Ok(injection) = text.parse::<Injection>() {
+                prop_assert_eq!(injection.to_string().parse(), Ok(injection));
+            }
+        }
+    }
+}

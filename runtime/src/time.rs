@@ -1,7 +1,7 @@
 //! Instants on a system's clock.
 
 use std::fmt;
-use std::ops::Add;
+use std::ops::{Add, Sub};
 use std::time::Duration;
 
 use schemars::JsonSchema;
@@ -43,10 +43,6 @@ impl Time {
     pub(crate) fn plus_nanos(self, nanos: u64) -> Time {
         Time(self.0.saturating_add(nanos))
     }
-
-    pub(crate) fn minus(self, duration: Duration) -> Time {
-        Time(self.0.saturating_sub(nanos(duration)))
-    }
 }
 
 pub(crate) fn nanos(duration: Duration) -> u64 {
@@ -64,6 +60,15 @@ impl Add<Duration> for Time {
 
     fn add(self, duration: Duration) -> Time {
         self.plus_nanos(nanos(duration))
+    }
+}
+
+/// Stops at zero.
+impl Sub<Duration> for Time {
+    type Output = Time;
+
+    fn sub(self, duration: Duration) -> Time {
+        Time(self.0.saturating_sub(nanos(duration)))
     }
 }
 

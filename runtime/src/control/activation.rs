@@ -137,7 +137,7 @@ impl Control {
                 .wiring
                 .module(module)
                 .warn_before
-                .map_or(Time::NEVER, |margin| member.deadline.minus(margin)),
+                .map_or(Time::NEVER, |margin| member.deadline - margin),
             deadline: member.deadline,
             last_discard: member.status.last_discard,
             fresh: std::mem::take(&mut member.needs_fresh_instance),

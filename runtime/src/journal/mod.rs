@@ -41,8 +41,8 @@ impl Journal {
         let keyframe: usize =
             wiring.entries.iter().map(|entry| 2 + entry.writers.len() + entry.capacity).sum();
         let (mut ring, mut records) = rtrb::RingBuffer::new(32_768 + 4 * keyframe);
-        // Once round, so that the control thread meets no untouched page.
-        while ring.push(Record::KeyframeEnd).is_ok() {}
+        // Once round, so that the control thread meets no untouched page. A replay can afford to.
+        while awaits_keyframe && ring.push(Record::KeyframeEnd).is_ok() {}
         while records.pop().is_ok() {}
         let progress = Arc::new(Progress {
             slots_returned: wiring.entries.iter().map(|_| AtomicU64::new(0)).collect(),

@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::io::{self, Write};
 use std::path::Path;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, SyncSender};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::thread::{self, JoinHandle};
@@ -41,6 +41,8 @@ pub(super) fn create(path: &Path, overwrite: bool) -> io::Result<File> {
 pub(super) struct Health {
     /// While this is set, a failed write is tried again, since a full disk may be cleared.
     pub retries_writes: Arc<AtomicBool>,
+    /// The size that the file has once the queue is empty.
+    pub bytes: AtomicU64,
     error: Mutex<Option<String>>,
 }
 
@@ -57,6 +59,7 @@ impl Health {
 
 /// The queue's entrance. It waits while the queue is full, and discards once the disk is given up.
 pub(super) struct Pipe {
+    health: Arc<Health>,
     block: Vec<u8>,
     blocks: Option<SyncSender<Vec<u8>>>,
     thread: Option<JoinHandle<()>>,
@@ -66,8 +69,9 @@ impl Pipe {
     pub fn to(mut storage: Box<dyn Storage>, health: Arc<Health>) -> io::Result<Pipe> {
         let (blocks, queue) = mpsc::sync_channel(QUEUED_BLOCKS);
         let thread = thread::Builder::new().name("takt-disk".into());
-        let thread = thread.spawn(move || store(&mut *storage, &queue, &health))?;
-        Ok(Pipe { block: Vec::new(), blocks: Some(blocks), thread: Some(thread) })
+        let shared = health.clone();
+        let thread = thread.spawn(move || store(&mut *storage, &queue, &shared))?;
+        Ok(Pipe { health, block: Vec::new(), blocks: Some(blocks), thread: Some(thread) })
     }
 }
 
@@ -75,6 +79,7 @@ impl Write for Pipe {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         let taken = bytes.len().min(BLOCK_BYTES - self.block.len());
         self.block.extend_from_slice(&bytes[..taken]);
+        self.health.bytes.fetch_add(taken as u64, Ordering::Relaxed);
         if self.block.len() == BLOCK_BYTES {
             self.flush()?;
         }

@@ -31,6 +31,8 @@
 mod cbor;
 mod disk;
 mod events;
+#[cfg(test)]
+mod failing_disk;
 mod format;
 mod messages;
 mod reader;

@@ -26,6 +26,7 @@ pub struct Recorder(Arc<Mutex<Shared>>);
 pub(super) struct Shared {
     path: PathBuf,
     overwrite: bool,
+    pub limit: u64,
     setup: Result<serde_json::Value, String>,
     pub views: Vec<View>,
     /// Takes the place of the file, so that tests can make it fail.
@@ -44,6 +45,7 @@ impl Recorder {
         Recorder(Arc::new(Mutex::new(Shared {
             path: path.into(),
             overwrite: false,
+            limit: u64::MAX,
             setup: Ok(serde_json::Value::Null),
             views: Vec::new(),
             storage: None,
@@ -58,6 +60,13 @@ impl Recorder {
     /// Whether a file that exists is replaced.
     pub fn overwrite(self, overwrite: bool) -> Recorder {
         self.lock().overwrite = overwrite;
+        self
+    }
+
+    /// Closes the file once it has grown beyond this many bytes, and reports that as an error. The run goes on.
+    /// The last chunk and the index come on top.
+    pub fn limit(self, bytes: u64) -> Recorder {
+        self.lock().limit = bytes;
         self
     }
 

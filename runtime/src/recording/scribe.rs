@@ -2,7 +2,7 @@
 
 use std::io;
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::Receiver;
 use std::time::Duration;
 
@@ -131,6 +131,16 @@ impl FileScribe {
         self.with_writer(|writer| writer.write_json(format::INCIDENT_TOPIC, at, &note));
     }
 
+    fn close_at_limit(&self, now: Time) {
+        let mut shared = self.recorder.lock();
+        let limit = shared.limit;
+        if let Some(writer) = shared.writer.take_if(|_| self.health.bytes.load(Ordering::Relaxed) > limit) {
+            writer.close();
+            self.health
+                .fail(format!("the recording ends at {now}, where it reached its limit of {limit} bytes"));
+        }
+    }
+
     fn with_writer(&self, write: impl FnOnce(&mut Writer)) {
         self.recorder.lock().writer.as_mut().map(write);
     }
@@ -152,6 +162,7 @@ impl Scribe for FileScribe {
                     writer.flush(now);
                 }
             });
+            self.close_at_limit(now);
         }
     }
 

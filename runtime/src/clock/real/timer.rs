@@ -31,7 +31,7 @@ impl Timer {
     }
 
     pub fn spin_begins(&self, tick: Time) -> Time {
-        tick.minus(self.spin)
+        tick - self.spin
     }
 
     /// Spins until the bell rings or `until`, which is at most `tick`. Returns the time.

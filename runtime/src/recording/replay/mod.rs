@@ -66,7 +66,7 @@ impl Replay {
                 && let Err(found) = follower.follow(record)
             {
                 follower.is_over = true;
-                until = found.at.minus(std::time::Duration::from_nanos(1));
+                until = found.at - std::time::Duration::from_nanos(1);
                 difference = Some(Difference { system, ..*found });
             }
             following -= usize::from(follower.is_over);

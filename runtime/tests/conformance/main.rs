@@ -1,0 +1,9 @@
+//! The runtime's rules, each checked on the real and the virtual clock, and on a replay of both runs.
+
+mod activation;
+mod board;
+mod escalation;
+mod meta_level;
+mod run;
+mod verdict;
+mod wiring;

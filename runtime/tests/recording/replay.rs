@@ -1,0 +1,146 @@
+use taktboard::recording::{Event, Recorder, Recording, Replay};
+use taktboard::{Context, System};
+
+use crate::plant::*;
+
+#[test]
+fn a_changed_constant_is_reported_at_its_tick_with_both_values() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = record(folder.path(), 50);
+    assert!(Replay::new(&path).run([plant(1.0)]).unwrap().is_identical());
+    let found = Replay::new(&path).run([plant(2.0)]).unwrap().difference.unwrap();
+    let expected = "first difference at tick 30 (3.000 s), module `controller`, entry `command`, field `valve.opening`\n  \
+                    recorded: 30.0\n  replayed: 60.0";
+    assert_eq!(found.to_string(), expected);
+}
+
+#[test]
+fn another_parameter_shows_where_behaviour_first_changes() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = record(folder.path(), 50);
+    let with = |name, value| Replay::new(&path).set(name, value).run([plant(1.0)]);
+    assert_eq!(with("limit", "3").unwrap().difference.unwrap().tick, 3);
+    assert!(with("limit", "500").unwrap().is_identical());
+    assert_eq!(
+        with("limit", "-1").unwrap_err().to_string(),
+        "-1 is outside the range of `limit`, 0.0 to 1000.0"
+    );
+    assert_eq!(
+        with("level", "1").unwrap_err().to_string(),
+        "there is no parameter `level`; the system has limit"
+    );
+}
+
+#[test]
+fn a_replay_starts_at_a_keyframe_and_stops_with_the_board() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = record(folder.path(), 70);
+    let replayed = Replay::new(&path).from(45 * TICK).until(55 * TICK).run([plant(1.0)]).unwrap();
+    assert_eq!(
+        (replayed.from, replayed.until, replayed.activations),
+        ((40 * TICK).into(), (55 * TICK).into(), 16)
+    );
+    let command = replayed.board.iter().find(|held| held.entry == "command").unwrap();
+    assert_eq!(command.value["valve"]["opening"], 55.0);
+    assert_eq!(Replay::new(&path).from(45 * TICK).run([plant(2.0)]).unwrap().difference.unwrap().tick, 40);
+    assert!(
+        Replay::new(&path)
+            .from(900 * TICK)
+            .run([plant(1.0)])
+            .unwrap_err()
+            .to_string()
+            .contains("ends at 7.000 s")
+    );
+}
+
+#[test]
+fn a_file_holds_several_systems_and_the_earliest_difference_is_named() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("two.mcap");
+    let (recorder, mut systems) = (Recorder::new(&path), [plant(1.0), plant(1.0)]);
+    systems.iter_mut().for_each(|system| system.record(recorder.clone()));
+    for mut run in systems.map(|system| system.start_virtual().unwrap()) {
+        run.run_until(40 * TICK);
+    }
+    assert_eq!(Replay::new(&path).run([plant(1.0), plant(1.0)]).unwrap().ticks, 82);
+    assert_eq!(Replay::new(&path).run([plant(1.0), plant(2.0)]).unwrap().difference.unwrap().system, 1);
+    assert!(Replay::new(&path).run([plant(1.0)]).unwrap_err().to_string().contains("holds 2 systems"));
+}
+
+#[test]
+fn another_system_is_refused_by_name() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut other = plant(1.0);
+    other.module("extra", |_: &mut Context| Ok(())).every(TICK);
+    let error = Replay::new(record(folder.path(), 5)).run([other]).unwrap_err();
+    assert!(error.to_string().ends_with("it has nothing where this build has the module `extra`"), "{error}");
+}
+
+#[test]
+fn an_external_module_is_taken_from_the_file() {
+    let oracle = |answer: u8| {
+        let mut system = System::new(TICK);
+        let entry = system.entry("answer");
+        let ask = move |cx: &mut Context| {
+            cx.write(entry, answer);
+            Ok(())
+        };
+        system.module("process", ask).every(TICK).writes(entry).external();
+        system
+    };
+    let folder = tempfile::tempdir().unwrap();
+    let (mut system, path) = (oracle(1), folder.path().join("run.mcap"));
+    system.record(&path);
+    system.simulate(3 * TICK).unwrap();
+    let replayed = Replay::new(&path).run([oracle(2)]).unwrap();
+    assert_eq!((replayed.is_identical(), replayed.commits, &replayed.board[0].value), (true, 3, &1.into()));
+}
+
+#[test]
+fn a_file_that_exists_is_kept_unless_overwriting_is_asked_for() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("precious");
+    std::fs::write(&path, "precious").unwrap();
+    let attempt = |overwrite| {
+        let mut system = plant(1.0);
+        system.record(Recorder::new(&path).overwrite(overwrite));
+        system.simulate(TICK)
+    };
+    assert!(attempt(false).unwrap_err().to_string().contains("precious: File exists"));
+    assert_eq!(std::fs::read(&path).unwrap(), b"precious");
+    attempt(true).unwrap();
+    Recording::open(&path).unwrap();
+}
+
+#[test]
+fn a_recording_is_closed_whole_at_its_limit_and_the_run_goes_on() {
+    let folder = tempfile::tempdir().unwrap();
+    let (mut system, path) = (plant(1.0), folder.path().join("run.mcap"));
+    system.record(Recorder::new(&path).limit(20_000));
+    let report = system.simulate(1000 * TICK).unwrap();
+    assert!(
+        report.ticks == 1000 && report.to_string().contains("reached its limit of 20000 bytes"),
+        "{report}"
+    );
+    let replayed = Replay::new(&path).run([plant(1.0)]).unwrap();
+    assert!(replayed.is_identical() && replayed.damage.is_none() && path.metadata().unwrap().len() < 30_000);
+}
+
+#[test]
+fn a_version_1_file_opens_whole_and_replays() {
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/recording/files/version-1.mcap");
+    let mut file = Recording::open(path).unwrap();
+    let events = events(&mut file);
+    assert_eq!((file.setup(), file.damage(), file.layouts()[0].modules.len()), (&"a tank".into(), None, 3));
+    assert_eq!(events.iter().filter(|event| matches!(event, Event::Tick { .. })).count(), 25);
+    assert!(
+        events
+            .iter()
+            .any(|event| matches!(event, Event::Incident { text, .. } if text == "injected late=300ms"))
+    );
+    let replayed = Replay::new(path).run([plant(1.0)]).unwrap();
+    assert!(
+        replayed.is_identical() && replayed.to_string().contains("recorded by another build"),
+        "{replayed}"
+    );
+}
