@@ -2,9 +2,17 @@
 //!
 //! This crate serves the `takt` command. Its interface may change with any release.
 
+pub mod export;
+mod fields;
+pub mod foxglove;
+pub mod graph;
+pub mod report;
+mod span;
 mod text;
+pub mod top;
 
-pub use text::spreadsheet_text;
+pub use span::Span;
+pub use text::{spreadsheet_text, terminal_text};
 
 /// The style sheet of every page that `takt` writes.
 pub const PAGE_STYLE: &str = include_str!("page.css");

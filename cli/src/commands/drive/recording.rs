@@ -1,0 +1,37 @@
+//! A drive's recording, and the way back from it to the drive's systems.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use taktboard::System;
+use taktboard_inspect::foxglove;
+use taktboard_scenarios::{Drive, Plugins, Scenario, Settings, Simulator};
+
+use crate::record::Record;
+
+#[derive(Serialize, Deserialize)]
+struct Setup<'a> {
+    scenario: Cow<'a, Scenario>,
+    #[serde(flatten)]
+    settings: Cow<'a, Settings>,
+}
+
+pub(super) fn attach(drive: &mut Drive, record: &Record, scenario: &Scenario, settings: &Settings) -> anyhow::Result<()> {
+    let setup = Setup { scenario: Cow::Borrowed(scenario), settings: Cow::Borrowed(settings) };
+    if let Some(recorder) = record.recorder("drive", &setup)? {
+        let recorder = foxglove::vehicle(recorder, "state", Simulator::VEHICLE);
+        let recorder = foxglove::traffic(foxglove::road(recorder, "road"), "traffic");
+        drive.systems.iter_mut().for_each(|(system, _)| system.record(recorder.clone()));
+    }
+    Ok(())
+}
+
+/// Starts no planner's program, whatever the file says.
+pub(crate) fn rebuild(setup: &Value, plugins: &Plugins) -> anyhow::Result<Vec<System>> {
+    let Setup { scenario, settings } = Setup::deserialize(setup)?;
+    scenario.check()?;
+    let drive = Drive::new(Arc::new(scenario.into_owned()), &settings, plugins);
+    Ok(drive.systems.into_iter().map(|(system, _)| system).collect())
+}

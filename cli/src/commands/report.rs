@@ -1,0 +1,42 @@
+//! `takt report`
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use anyhow::Context;
+use taktboard::recording::Recording;
+use taktboard_inspect::report::Report;
+use taktboard_scenarios::Simulator;
+
+use crate::console;
+use crate::exit::Exit;
+use crate::inspection::Excerpt;
+
+/// Write a recording as one HTML page that works offline
+#[derive(clap::Args)]
+pub(crate) struct ReportCommand {
+    #[command(flatten)]
+    excerpt: Excerpt,
+    /// Where to write it [default: beside the recording, ending in .html]
+    #[arg(long, short, value_name = "FILE")]
+    output: Option<PathBuf>,
+}
+
+impl ReportCommand {
+    pub(crate) fn run(self) -> anyhow::Result<Exit> {
+        let Self { excerpt, output } = self;
+        let mut recording = Recording::open(&excerpt.file)?;
+        let title = excerpt.file.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        let report = Report::read(&mut recording, title, excerpt.span()?);
+        excerpt.warn_of_damage(&recording);
+        let mut report = report.with_context(|| format!("no report on {}", excerpt.file.display()))?;
+        report.vehicle = (recording.setup()["command"] == "drive").then_some(Simulator::VEHICLE);
+
+        let path = output.unwrap_or_else(|| excerpt.file.with_extension("html"));
+        let mut page = excerpt.output(Some(&path))?;
+        let written = write!(page, "{report}").and_then(|()| page.flush());
+        written.with_context(|| format!("cannot write {}", path.display()))?;
+        console::log(format_args!("wrote {}", path.display()));
+        Ok(Exit::Success)
+    }
+}

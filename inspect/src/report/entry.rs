@@ -1,0 +1,140 @@
+//! What a report keeps of one entry.
+
+use std::collections::{BTreeMap, VecDeque};
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::value::{RawValue, to_raw_value};
+use serde_json::{Value, json};
+use taktboard::{EntryLayout, Time};
+use taktboard_world::{Mission, Road, Traffic, VehicleState};
+
+use super::detail::Input;
+use super::thinning::{History, Series};
+use crate::fields::{abridged, leaves};
+
+/// The parts of a value that are kept for the board's panel, for the agent's, and for a chain of causes.
+const BOARD_NODES: usize = 60;
+const AGENT_NODES: usize = 2000;
+pub(super) const CHAIN_NODES: usize = 10;
+/// Longer arrays are plotted as their length.
+const MAX_PLOTTED_NUMBERS: usize = 16;
+const MAX_PLOTTED_OBJECTS: usize = 2;
+const MAX_SERIES: usize = 96;
+/// A drawn path has at most this many points.
+const PATH_POINTS: usize = 32;
+
+/// An entry's share of a report.
+#[derive(Clone, Copy)]
+pub(super) struct Allowance {
+    pub history_bytes: usize,
+    pub drawn_bytes: usize,
+    pub points: usize,
+}
+
+#[derive(Serialize)]
+pub(super) struct Entry {
+    name: String,
+    queue: bool,
+    /// The title of its schema, without type parameters.
+    kind: String,
+    pub history: History,
+    #[serde(serialize_with = "named_points")]
+    series: BTreeMap<String, Series>,
+    /// The values that can still be read: each writer's latest, or a queue's items.
+    #[serde(skip)]
+    pub readable: VecDeque<(Option<usize>, Input)>,
+    #[serde(skip)]
+    capacity: usize,
+}
+
+impl Entry {
+    pub fn new(layout: &EntryLayout) -> Self {
+        let title = layout.schema["title"].as_str().unwrap_or_default();
+        Self {
+            name: layout.name.clone(),
+            queue: layout.capacity > 0,
+            kind: title.split("_for_").next().unwrap_or_default().to_owned(),
+            history: History::default(),
+            series: BTreeMap::new(),
+            readable: VecDeque::new(),
+            capacity: layout.capacity,
+        }
+    }
+
+    pub fn offer(&mut self, writer: Option<usize>, input: Input) {
+        if !self.queue {
+            self.readable.retain(|(earlier, _)| *earlier != writer);
+        } else if self.readable.len() > self.capacity.saturating_mul(2) {
+            self.readable.pop_front();
+        }
+        self.readable.push_back((writer, input));
+    }
+
+    pub fn find(&self, version: u64) -> Option<Input> {
+        let place = self.readable.binary_search_by_key(&version, |(_, input)| input.version);
+        place.ok().map(|place| self.readable[place].1)
+    }
+
+    /// Forgets the values so far, which lie before the report's span.
+    pub fn forget(&mut self) {
+        (self.history, self.series) = Default::default();
+    }
+
+    pub fn add(&mut self, at: Time, value: &Value, allowance: Allowance) {
+        let drawn = self.drawn(value);
+        if drawn.is_none() && !matches!(value, Value::Null) {
+            // Somebody else's type of the same name.
+            self.kind.clear();
+        }
+        let max_bytes = if drawn.is_some() { allowance.drawn_bytes } else { allowance.history_bytes };
+        self.history.add(at, raw(&drawn.unwrap_or_else(|| abridged(value, BOARD_NODES))), max_bytes);
+
+        let max_points = (allowance.points / self.series.len().max(1)).clamp(128, 4096);
+        leaves(value, &mut self.name.clone(), is_plotted, &mut |path, leaf| {
+            let Some(number) = leaf.as_f64().or(leaf.as_bool().map(f64::from)) else { return };
+            if !self.series.contains_key(path) && self.series.len() < MAX_SERIES {
+                self.series.insert(path.to_owned(), Series::default());
+            }
+            if let Some(series) = self.series.get_mut(path) {
+                series.add(at, number, max_points);
+            }
+        });
+    }
+
+    /// What the page needs of a value that it draws.
+    fn drawn(&self, value: &Value) -> Option<Value> {
+        fn whole<T: DeserializeOwned>(value: &Value) -> Option<Value> {
+            T::deserialize(value).is_ok().then(|| abridged(value, usize::MAX))
+        }
+        match self.kind.as_str() {
+            "Road" => whole::<Road>(value),
+            "Mission" => whole::<Mission>(value),
+            "Traffic" => whole::<Traffic>(value),
+            "VehicleState" => whole::<VehicleState>(value),
+            "Goals" => value["live"].is_array().then(|| abridged(value, AGENT_NODES)),
+            "Agenda" => value["items"].is_array().then(|| abridged(value, AGENT_NODES)),
+            "Decision" => value["text"].is_string().then(|| abridged(value, BOARD_NODES)),
+            "Trajectory" => {
+                let points = value["points"].as_array()?.get(..value["timed"].as_u64()? as usize)?;
+                let spread = points.iter().step_by(points.len() / PATH_POINTS + 1);
+                let path = Value::from_iter(spread.map(|point| point["position"].clone()));
+                Some(json!({"author": value["author"], "path": abridged(&path, usize::MAX)}))
+            }
+            _ => None,
+        }
+    }
+}
+
+pub(super) fn raw(value: &Value) -> Box<RawValue> {
+    to_raw_value(value).expect("any JSON value can be written")
+}
+
+fn is_plotted(items: &[Value]) -> bool {
+    let is_plain = items.first().is_some_and(|item| !item.is_object() && !item.is_array());
+    !items.is_empty() && items.len() <= if is_plain { MAX_PLOTTED_NUMBERS } else { MAX_PLOTTED_OBJECTS }
+}
+
+fn named_points<S: serde::Serializer>(all: &BTreeMap<String, Series>, out: S) -> Result<S::Ok, S::Error> {
+    out.collect_seq(all.iter().map(|(name, series)| json!({"name": name, "points": series.points()})))
+}

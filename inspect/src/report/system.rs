@@ -1,0 +1,277 @@
+//! What a report keeps of one system, event by event. It serialises to what the page's scripts read.
+
+use std::time::Duration;
+
+use serde::Serialize;
+use taktboard::recording::{Encoded, Event};
+use taktboard::{Layout, ModuleLayout, Role, Stamp, Time};
+
+use super::detail::{Activation, Detail, Input};
+use super::entry::{Allowance, CHAIN_NODES, Entry, raw};
+use super::histogram::Histogram;
+use super::thinning::Load;
+use crate::Span;
+use crate::fields::abridged;
+
+/// Shared among all entries, or all modules, of a recording.
+const HISTORY_BYTES: usize = 4 << 20;
+const PLOT_POINTS: usize = 400_000;
+const LOAD_BUCKETS: usize = 30_000;
+/// For each entry that is drawn, shared among the systems.
+const DRAWN_BYTES: usize = 2 << 20;
+/// Faults and gaps that are listed. A quarter as many routine incidents are.
+const MAX_LISTED: usize = 1000;
+
+#[derive(Serialize)]
+pub(super) struct System {
+    name: String,
+    tick: f64,
+    ticks: u64,
+    skipped: u64,
+    lateness: Histogram,
+    modules: Vec<Module>,
+    entries: Vec<Entry>,
+    #[serde(rename = "activations")]
+    detail: Detail,
+    windows: Vec<(f64, f64)>,
+    incidents: Vec<Incident>,
+    gaps: Vec<(f64, f64)>,
+    notes: Vec<String>,
+    #[serde(skip)]
+    reading: Reading,
+}
+
+/// What is needed only while the file is read.
+struct Reading {
+    span: Span,
+    tick: Duration,
+    next_tick: Option<u64>,
+    latest: Option<Time>,
+    allowance: Allowance,
+    load_buckets: usize,
+    unlisted: u64,
+    gaps: u64,
+    ending: Option<String>,
+}
+
+#[derive(Serialize)]
+struct Module {
+    name: String,
+    role: &'static str,
+    inputs: Vec<usize>,
+    triggers: Vec<usize>,
+    writes: Vec<usize>,
+    deadline: Option<f64>,
+    activations: u64,
+    discards: u64,
+    durations: Histogram,
+    /// For a sink, from the reading behind a value to the sink's start.
+    ages: Histogram,
+    #[serde(serialize_with = "buckets")]
+    load: Load,
+    #[serde(skip)]
+    running: Option<Activation>,
+}
+
+#[derive(Serialize)]
+struct Incident {
+    time: f64,
+    module: Option<usize>,
+    text: String,
+}
+
+impl Module {
+    fn new(layout: &ModuleLayout) -> Self {
+        Self {
+            name: layout.name.clone(),
+            role: match layout.role {
+                Role::Source => "source",
+                Role::Sink => "sink",
+                _ => "module",
+            },
+            inputs: [layout.reads.as_slice(), &layout.takes].concat(),
+            triggers: layout.woken_by.clone(),
+            writes: layout.writes.clone(),
+            deadline: layout.deadline.map(|deadline| deadline.as_secs_f64()),
+            activations: 0,
+            discards: 0,
+            durations: Histogram::default(),
+            ages: Histogram::default(),
+            load: Load::default(),
+            running: None,
+        }
+    }
+}
+
+impl System {
+    pub fn new(layouts: &[Layout], index: usize, span: Span) -> Self {
+        let layout = &layouts[index];
+        let share = |total: usize, parts: usize| total / layouts.len() / parts.max(1);
+        let allowance = Allowance {
+            history_bytes: share(HISTORY_BYTES, layout.entries.len()),
+            drawn_bytes: share(DRAWN_BYTES, 1),
+            points: share(PLOT_POINTS, layout.entries.len()),
+        };
+        Self {
+            name: format!("system {index}"),
+            tick: layout.tick.as_secs_f64(),
+            ticks: 0,
+            skipped: 0,
+            lateness: Histogram::default(),
+            modules: layout.modules.iter().map(Module::new).collect(),
+            entries: layout.entries.iter().map(Entry::new).collect(),
+            detail: Detail::default(),
+            windows: Vec::new(),
+            incidents: Vec::new(),
+            gaps: Vec::new(),
+            notes: Vec::new(),
+            reading: Reading {
+                span,
+                tick: layout.tick,
+                next_tick: None,
+                latest: None,
+                allowance,
+                load_buckets: share(LOAD_BUCKETS, layout.modules.len()).clamp(64, 2048),
+                unlisted: 0,
+                gaps: 0,
+                ending: None,
+            },
+        }
+    }
+
+    pub fn add(&mut self, event: Event) {
+        let span = self.reading.span;
+        match event {
+            Event::Tick { index, at, .. } if span.contains(at) => self.tick(index, at),
+            Event::Started { module, at, reads, .. } if span.contains(at) => self.start(module, at, &reads),
+            Event::Wrote { entry, stamp, value, .. } if stamp.committed <= span.until => self.write(entry, stamp, &value),
+            Event::Inhibited { module, at, .. } => {
+                self.modules[module].running.iter_mut().for_each(|running| running.inhibited = Some(at));
+            }
+            Event::Returned { module, at, discard, took, .. } => {
+                let entries = &self.entries;
+                let newest = took.iter().filter_map(|(entry, versions)| entries[*entry].find(versions.clone().next_back()?));
+                if let Some(running) = &mut self.modules[module].running {
+                    running.inputs.extend(newest);
+                }
+                self.end(module, at, discard.map(|why| why.to_string()));
+            }
+            Event::Abandoned { module, at, .. } => self.end(module, at, Some("it never returned".to_owned())),
+            Event::Incident { at, module, text, routine, .. } if span.contains(at) => self.incident(at, module, text, routine),
+            Event::Gap { from, until, .. } if from <= span.until && until >= span.from => self.gap(from, until),
+            Event::Ended { at, why, .. } if span.contains(at) => {
+                self.reading.latest = self.reading.latest.max(Some(at));
+                self.reading.ending = Some(why.to_string());
+            }
+            _ => {}
+        }
+    }
+
+    fn tick(&mut self, index: u64, at: Time) {
+        self.ticks += 1;
+        let expected = self.reading.next_tick.replace(index.saturating_add(1));
+        self.skipped = self.skipped.saturating_add(index.saturating_sub(expected.unwrap_or(index)));
+        let grid = Time::from_nanos((self.reading.tick.as_nanos() as u64).saturating_mul(index));
+        self.lateness.add(at.since(grid));
+        self.reading.latest = self.reading.latest.max(Some(at));
+    }
+
+    fn start(&mut self, module: usize, at: Time, reads: &[(usize, u64)]) {
+        let mut inputs = Vec::from_iter(reads.iter().filter_map(|&(entry, version)| self.entries[entry].find(version)));
+        let own = &mut self.modules[module];
+        // A chain of causes follows first what woke the module, and then the newest.
+        inputs.sort_by_key(|input| (!own.triggers.contains(&input.entry), std::cmp::Reverse(input.committed)));
+        if let ("sink", [input]) = (own.role, inputs.as_slice()) {
+            own.ages.add(at.since(input.origin));
+        }
+        own.activations += 1;
+        own.running = Some(self.detail.begin(module, at, inputs));
+    }
+
+    fn write(&mut self, index: usize, stamp: Stamp, value: &Encoded) {
+        let (writer, value) = (stamp.writer.map(|writer| writer.index()), value.to_json());
+        let running = writer.and_then(|writer| self.modules.get_mut(writer)?.running.as_mut());
+        let by = running.map(|running| {
+            running.outputs.retain(|(written, _)| *written != index);
+            running.outputs.push((index, raw(&abridged(&value, CHAIN_NODES))));
+            running.id
+        });
+        let (entry, Stamp { version, committed, origin, .. }) = (&mut self.entries[index], stamp);
+        entry.offer(writer, Input { entry: index, version, committed, origin, by });
+        if committed < self.reading.span.from {
+            entry.forget();
+        }
+        entry.add(committed.max(self.reading.span.from), &value, self.reading.allowance);
+    }
+
+    fn end(&mut self, module: usize, end: Time, discard: Option<String>) {
+        let own = &mut self.modules[module];
+        let Some(activation) = own.running.take() else { return };
+        let discards = u64::from(discard.is_some());
+        own.discards += discards;
+        own.durations.add(end.since(activation.start));
+        own.load.add(activation.start, discards, self.reading.load_buckets);
+        self.reading.latest = self.reading.latest.max(Some(end.min(self.reading.span.until)));
+        self.detail.add(Activation { end, discard, ..activation });
+        if self.detail.is_due_for_sweep() {
+            self.sweep();
+        }
+    }
+
+    fn sweep(&mut self) {
+        let readable = self.entries.iter().flat_map(|entry| &entry.readable).map(|(_, input)| input);
+        let being_read = self.modules.iter().flat_map(|module| &module.running).flat_map(|running| &running.inputs);
+        self.detail.sweep(readable.chain(being_read).filter_map(|input| input.by));
+    }
+
+    fn incident(&mut self, at: Time, module: Option<usize>, text: String, routine: bool) {
+        if !routine {
+            self.detail.note_fault(at);
+        }
+        if self.incidents.len() < if routine { MAX_LISTED / 4 } else { MAX_LISTED } {
+            self.incidents.push(Incident { time: at.as_secs_f64(), module, text });
+        } else {
+            self.reading.unlisted += 1;
+        }
+    }
+
+    fn gap(&mut self, from: Time, until: Time) {
+        self.reading.next_tick = None;
+        self.reading.gaps += 1;
+        self.modules.iter_mut().for_each(|module| module.running = None);
+        self.entries.iter_mut().for_each(|entry| entry.readable.clear());
+        if self.gaps.len() < MAX_LISTED {
+            self.gaps.push((from.as_secs_f64(), until.as_secs_f64()));
+        }
+    }
+
+    /// Closes the account, and returns its last instant, unless the span holds nothing of this system.
+    pub fn finish(&mut self) -> Option<Time> {
+        let latest = self.reading.latest?;
+        for module in 0..self.modules.len() {
+            self.end(module, latest, Some("the recording ends first".to_owned()));
+        }
+        self.sweep();
+        self.windows = self.detail.windows();
+        self.incidents.sort_by(|one, other| one.time.total_cmp(&other.time));
+        let is_thinned = !self.detail.is_complete() || self.entries.iter().any(|entry| entry.history.is_thinned());
+        let Reading { unlisted, gaps, .. } = self.reading;
+        let notes = [
+            (is_thinned, "This report is thinned. Counts, histograms and the plots' extremes cover everything; \
+                          pale bars stand for activations that it does not hold one by one. \
+                          For all detail of a part, use --from and --until.".to_owned()),
+            (gaps > 0, format!("Gaps, where the recorder fell behind: {gaps}. The timeline shades them.")),
+            (unlisted > 0, format!("{unlisted} more incidents are not listed.")),
+        ];
+        self.notes.extend(notes.into_iter().filter_map(|(applies, note)| applies.then_some(note)));
+        Some(latest)
+    }
+
+    pub fn ending(&self) -> Option<&str> {
+        self.reading.ending.as_deref()
+    }
+}
+
+fn buckets<S: serde::Serializer>(load: &Load, out: S) -> Result<S::Ok, S::Error> {
+    load.buckets().serialize(out)
+}
