@@ -68,7 +68,8 @@ impl Entry {
         } else if self.readable.len() > self.capacity.saturating_mul(2) {
             self.readable.pop_front();
         }
-        self.readable.push_back((writer, input));
+        let place = self.readable.partition_point(|(_, earlier)| earlier.version < input.version);
+        self.readable.insert(place, (writer, input));
     }
 
     pub fn find(&self, version: u64) -> Option<Input> {

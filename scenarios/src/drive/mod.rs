@@ -98,6 +98,9 @@ impl Drive {
                 .writes(driver.state)
                 .writes(driver.traffic);
             system.sink("vehicle", driver.command, seat);
+            if observer.link.is_some() {
+                system.configure(driver.plan_trajectory).external();
+            }
             observer.listen(&mut system, &driver);
             systems.push((system, driver));
             observers.push(observer);

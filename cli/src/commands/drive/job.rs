@@ -4,15 +4,19 @@ use std::fmt::Display;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use anyhow::Context;
 use serde::{Deserialize, Serialize};
+use taktboard::monitor;
 use taktboard_scenarios::{Drive, Driven, Plugins, Scenario, Settings, Trip, commonroad, plot};
 
 use super::inputs::{Input, SOLUTION_SUFFIX};
 use super::story::{Story, timeline};
 use super::verdict::Verdict;
 use crate::console;
+use crate::record::Record;
+use super::recording;
 
 /// What is the same for every scenario of a batch.
 #[derive(Serialize)]
@@ -25,6 +29,11 @@ pub(super) struct Job<'a> {
     pub plot: Option<PathBuf>,
     /// Whether failures keep their animation.
     pub report: bool,
+    /// The recording of a single scenario, or the folder for those of a batch.
+    pub record: Option<PathBuf>,
+    #[serde(skip)]
+    pub overwrites: bool,
+    pub is_batch: bool,
 }
 
 /// What is kept of one scenario.
@@ -48,7 +57,13 @@ impl Job<'_> {
                 return Ok(Finished { verdicts: vec![verdict], ..Finished::default() });
             }
         };
-        let driven = Drive::new(scenario.clone(), &self.settings, self.plugins).run()?;
+        let mut drive = Drive::new(scenario.clone(), &self.settings, self.plugins);
+        let record = Record { file: self.recording(input), force: self.overwrites };
+        recording::attach(&mut drive, &record, &scenario, &self.settings)?;
+        if self.settings.real_clock {
+            offer_monitor(&mut drive);
+        }
+        let driven = drive.run()?;
         driven.iter().for_each(|driven| warn(&scenario, driven));
 
         let trips: Vec<Trip> = driven.iter().map(|driven| driven.trip.clone()).collect();
@@ -73,6 +88,21 @@ impl Job<'_> {
             verdicts,
         })
     }
+
+    pub fn recording(&self, input: &Input) -> Option<PathBuf> {
+        let path = self.record.as_ref()?;
+        Some(if self.is_batch { path.join(input.stem.clone() + ".mcap") } else { path.clone() })
+    }
+}
+
+fn offer_monitor(drive: &mut Drive) {
+    static SYSTEMS: AtomicUsize = AtomicUsize::new(0);
+    for (system, _) in &mut drive.systems {
+        match monitor::default_socket(&format!("drive{}", SYSTEMS.fetch_add(1, Ordering::Relaxed))) {
+            Ok(socket) => system.monitor(socket),
+            Err(error) => console::log(format_args!("`takt top` cannot attach to this run: {error}")),
+        }
+    }
 }
 
 fn warn(scenario: &Scenario, Driven { planning, report, .. }: &Driven) {
@@ -82,6 +112,10 @@ fn warn(scenario: &Scenario, Driven { planning, report, .. }: &Driven) {
         console::log(format_args!(
             "warning: {id}: {failures} of {cycles} planning cycles failed; first: {first}"
         ));
+    }
+    if let Some(recording) = report.recording.as_ref().filter(|one| one.gaps > 0 || one.error.is_some()) {
+        let cause = recording.error.as_deref().unwrap_or("the disk was too slow");
+        console::log(format_args!("warning: {id}: the recording is incomplete: {cause}"));
     }
     for injection in &report.unstruck {
         console::log(format_args!("warning: {id}: the injection {injection} never struck"));

@@ -7,6 +7,7 @@ mod job;
 mod options;
 mod page;
 mod progress;
+mod recording;
 mod sheet;
 mod story;
 mod summary;
@@ -24,19 +25,24 @@ use self::job::{Finished, Job};
 use self::options::Options;
 use self::page::Page;
 use self::progress::Progress;
+pub(crate) use self::recording::rebuild;
 use self::summary::Summary;
 use self::verdict::Verdict;
 use crate::exit::Exit;
+use crate::record::{Record, refuse_to_overwrite};
 use crate::{App, console};
 
 /// Drive built-in or CommonRoad scenarios in the simulator
 #[derive(clap::Args)]
+#[command(after_help = "With a folder or several scenarios, --record names a folder.")]
 pub(crate) struct Drive {
     /// Built-in scenarios (overtake, follow, blocked), CommonRoad files, or folders of them
     #[arg(required = true, value_name = "SCENARIO")]
     scenarios: Vec<PathBuf>,
     #[command(flatten)]
     options: Options,
+    #[command(flatten)]
+    record: Record,
 
     /// Print one JSON object a line, for each driven vehicle
     #[arg(long, help_heading = "Output")]
@@ -81,7 +87,13 @@ impl Drive {
         let parents = [&csv, &report].into_iter().flatten().filter_map(|file| file.parent());
         parents.chain(solutions.as_deref()).chain(plot.as_deref()).try_for_each(create_folder)?;
 
-        let job = Job { settings, plugins: &app.plugins, solutions, plot, report: report.is_some() };
+        // The recording of a scenario that was interrupted is begun again.
+        let (record, overwrites) = (self.record.file, self.record.force || self.resume);
+        let job = Job { settings, plugins: &app.plugins, solutions, plot, report: report.is_some(), record, overwrites, is_batch };
+        for file in inputs.iter().filter_map(|input| job.recording(input)) {
+            refuse_to_overwrite(&file, overwrites)?;
+            file.parent().map(create_folder).transpose()?;
+        }
         let resumable = |csv: &Path| Progress::open(csv, serde_json::to_value(&job)?, self.resume);
         let mut progress = csv.as_deref().map(resumable).transpose()?;
         let workers = self.jobs.or(thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);

@@ -6,10 +6,11 @@ use anyhow::{Context, ensure};
 use clap::ValueEnum;
 use taktboard_scenarios::{PlannerCommand, Sensors, Settings};
 
-use taktboard::Injection;
+
+use crate::faults::Faults;
 
 /// A longer cycle is no longer planning for a moving car.
-const MAX_BUDGET: Duration = Duration::from_secs(2);
+pub(super) const MAX_BUDGET: Duration = Duration::from_secs(2);
 const MIN_BUDGET: Duration = Duration::from_micros(100);
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -39,9 +40,8 @@ pub(super) struct Options {
     /// Seeds the planner's search and the sensors' noise
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
-    /// Put a fault into one activation, as in plan-trajectory:hang@2s
-    #[arg(long, value_name = "MODULE:FAULT@TIME")]
-    inject: Vec<Injection>,
+    #[command(flatten)]
+    faults: Faults,
 
     /// See only objects within this distance
     #[arg(long, value_name = "METRES", value_parser = metres, help_heading = "Sensors")]
@@ -85,7 +85,7 @@ impl Options {
             seed: self.seed,
             planning_budget: self.planning_budget,
             no_fallback: self.no_fallback,
-            injections: self.inject,
+            injections: self.faults.injections,
             planner_command: planner_command.transpose()?,
             ..Settings::default()
         })

@@ -3,12 +3,14 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
+use anyhow::ensure;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use taktboard::System;
 use taktboard_inspect::foxglove;
-use taktboard_scenarios::{Drive, Plugins, Scenario, Settings, Simulator};
+use taktboard_scenarios::{Drive, Plugins, Scenario, Settings, Simulator, commonroad};
 
+use super::options::MAX_BUDGET;
 use crate::record::Record;
 
 #[derive(Serialize, Deserialize)]
@@ -31,7 +33,10 @@ pub(super) fn attach(drive: &mut Drive, record: &Record, scenario: &Scenario, se
 /// Starts no planner's program, whatever the file says.
 pub(crate) fn rebuild(setup: &Value, plugins: &Plugins) -> anyhow::Result<Vec<System>> {
     let Setup { scenario, settings } = Setup::deserialize(setup)?;
-    scenario.check()?;
+    let is_drivable = commonroad::STEP_RANGE_S.contains(&scenario.step_s)
+        && scenario.problems.len() <= commonroad::MAX_PROBLEMS
+        && settings.planning_budget.is_none_or(|budget| budget <= MAX_BUDGET);
+    ensure!(is_drivable, "its scenario or settings are beyond the limits of `takt drive`");
     let drive = Drive::new(Arc::new(scenario.into_owned()), &settings, plugins);
     Ok(drive.systems.into_iter().map(|(system, _)| system).collect())
 }

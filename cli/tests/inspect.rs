@@ -1,0 +1,103 @@
+//! Recording a drive, and the commands that look at a recording or at a running system.
+
+mod common;
+
+use std::process::Stdio;
+use std::time::Duration;
+
+use common::Desk;
+use serde_json::Value;
+
+fn recorded(arguments: &str) -> Desk {
+    let desk = Desk::new();
+    desk.expect(0, &format!("drive street.xml --record run.mcap {arguments}"));
+    std::fs::remove_file(desk.path("street.xml")).unwrap();
+    desk
+}
+
+#[test]
+fn a_drive_replays_from_its_recording_alone() {
+    let desk = recorded("--foresight sensed --sensor-noise 0.1 --inject plan-trajectory:late=300ms@1s");
+    desk.expect(0, "replay run.mcap");
+    desk.expect(0, "replay run.mcap --from 3s");
+    desk.refuses("drive follow --record run.mcap", "--force");
+}
+
+#[test]
+fn a_batch_records_into_a_folder() {
+    let desk = Desk::new();
+    desk.expect(0, "drive street.xml street.xml --record runs");
+    desk.expect(0, "replay runs/street~2.mcap");
+}
+
+#[test]
+fn a_replay_takes_another_processs_answers_from_the_file() {
+    let desk = Desk::new();
+    // It answers with a stop at the road's beginning, which the built-in planner never would.
+    let answer = r#"echo "{\"id\":$n,\"states\":[[11,0,0,0,0],[11,0,0,0,0]]}""#;
+    desk.write("planner.sh", format!("touch started; n=0; while read line; do {answer}; n=$((n+1)); done"));
+    assert!(desk.run("drive street.xml --record run.mcap --planner-cmd 'sh planner.sh'").status < 2);
+    std::fs::remove_file(desk.path("started")).unwrap();
+    desk.expect(0, "replay run.mcap");
+    assert!(!desk.path("started").exists());
+}
+
+#[test]
+fn exports_hold_the_chosen_entries_and_the_activations() {
+    let desk = recorded("--inject plan-trajectory:late=300ms@1s");
+    let run = desk.expect(0, "export run.mcap -e state --from 1s --until 1200ms");
+    assert_eq!(run.column("time_s"), [1.0, 1.1, 1.2]);
+    assert_eq!(run.lines()[0]["writer"], "simulator");
+
+    desk.expect(0, "export run.mcap -e state -o new/state.csv");
+    let sheet = desk.read("new/state.csv");
+    let first: Vec<_> = sheet.lines().next().unwrap().split(',').zip(sheet.lines().nth(1).unwrap().split(',')).collect();
+    assert!(first.contains(&("state.position.x", "10.0")) && first.contains(&("state.speed_mps", "10.0")), "{first:?}");
+
+    let trace: Value = serde_json::from_str(&desk.expect(0, "export run.mcap --format perfetto").stdout).unwrap();
+    let late = trace["traceEvents"].as_array().unwrap().iter().find(|event| event["dur"].as_f64() >= Some(300e3)).unwrap();
+    assert_eq!(late["name"], "plan-trajectory");
+    assert_eq!(late["args"]["verdict"], "discarded: its deadline passed");
+
+    desk.refuses("export run.mcap -e speed", "no entry \"speed\"");
+    desk.refuses("export run.mcap -o ./run.mcap", "the recording itself");
+    desk.refuses("report run.mcap --from 1h", "no tick");
+}
+
+#[test]
+fn a_cut_file_is_read_up_to_the_damage() {
+    let desk = recorded("");
+    let whole = std::fs::read(desk.path("run.mcap")).unwrap();
+    desk.write("cut.mcap", &whole[..whole.len() * 4 / 5]);
+    for command in ["report cut.mcap", "export cut.mcap -e state"] {
+        assert!(desk.expect(0, command).stderr.contains("up to its damage"));
+    }
+    assert!(desk.read("cut.html").contains("Read up to the damage"));
+}
+
+#[test]
+fn a_graph_comes_from_a_scenario_or_a_recording() {
+    let desk = recorded("");
+    let mermaid = desk.expect(0, "graph run.mcap").stdout;
+    assert!(mermaid.starts_with("flowchart LR") && mermaid.contains("(\"plan-trajectory\")"));
+    assert_eq!(mermaid, desk.expect(0, "graph follow").stdout);
+    assert!(desk.expect(0, "graph follow --format dot").stdout.starts_with("digraph"));
+}
+
+#[test]
+fn top_and_param_attach_to_a_running_drive_which_still_replays() {
+    let desk = Desk::new();
+    desk.refuses("top --once", "no system of yours is running");
+    let mut drive = desk.command("drive street.xml --clock real --record run.mcap").stdout(Stdio::null()).spawn().unwrap();
+    while desk.run("param").status != 0 {
+        assert!(drive.try_wait().unwrap().is_none(), "the drive never answered");
+        std::thread::sleep(Duration::from_millis(20));
+    }
+    desk.refuses("param top_speed_mps -1", "top_speed_mps");
+    assert_eq!(desk.expect(0, "param top_speed_mps=9.5 --json").column("value"), [9.5]);
+    let screen = desk.expect(0, "top --once --interval 200ms").stdout;
+    assert!(screen.contains("execute-trajectory") && screen.contains("speed_mps"), "{screen}");
+    drive.wait().unwrap();
+    assert_eq!(desk.expect(0, "export run.mcap -e top_speed_mps").column("value").last().unwrap(), 9.5);
+    desk.expect(0, "replay run.mcap");
+}
