@@ -29,7 +29,8 @@ pub(crate) struct Excerpt {
 
 impl Excerpt {
     pub fn span(&self) -> anyhow::Result<Span> {
-        let (from, until) = (self.from.map_or(Time::ZERO, Time::from), self.until.map_or(Time::NEVER, Time::from));
+        let (from, until) =
+            (self.from.map_or(Time::ZERO, Time::from), self.until.map_or(Time::NEVER, Time::from));
         ensure!(from <= until, "--from lies after --until");
         Ok(Span { from, until })
     }
@@ -46,7 +47,10 @@ impl Excerpt {
     /// Call it once `recording` has been read to its end.
     pub fn warn_of_damage(&self, recording: &Recording) {
         if let Some(damage) = recording.damage() {
-            console::log(format_args!("warning: {} was read up to its damage: {damage}", self.file.display()));
+            console::log(format_args!(
+                "warning: {} was read up to its damage: {damage}",
+                self.file.display()
+            ));
         }
     }
 }
@@ -63,10 +67,13 @@ impl Attach {
     pub fn connect(&self) -> anyhow::Result<Client> {
         let sockets = self.socket.clone().map_or_else(monitor::sockets, |socket| vec![socket]);
         match sockets.as_slice() {
-            [] => bail!("no system of yours is running: start one, as with `takt drive overtake --clock real`"),
+            [] => {
+                bail!("no system of yours is running: start one, as with `takt drive overtake --clock real`")
+            }
             [only] => Ok(Client::connect(only)?),
             several => {
-                let choices: String = several.iter().map(|path| format!("\n  --socket {}", path.display())).collect();
+                let choices: String =
+                    several.iter().map(|path| format!("\n  --socket {}", path.display())).collect();
                 bail!("several systems are running, so choose one:{choices}")
             }
         }

@@ -7,12 +7,18 @@ mod commands;
 mod console;
 mod exit;
 mod faults;
+mod inspection;
 mod rebuild;
 mod record;
 
+use std::error::Error;
 use std::process::ExitCode;
 
+use anyhow::Context;
 use clap::Parser;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+use taktboard::System;
 use taktboard_driving::{Planner, Predictor};
 use taktboard_scenarios::Plugins;
 
@@ -28,12 +34,30 @@ struct Arguments {
 #[derive(Default)]
 pub struct App {
     plugins: Plugins,
+    systems: Option<Rebuild>,
 }
+
+type Rebuild = Box<dyn Fn(&Value) -> anyhow::Result<Vec<System>>>;
 
 impl App {
     /// The commands as `takt` has them.
     pub fn new() -> Self {
         Self::default()
+    }
+
+    /// Lets `replay` run your own modules.
+    ///
+    /// `build` gets what was given to [`Recorder::setup`](taktboard::recording::Recorder::setup), or
+    /// `()` if nothing was, and returns the recorded systems in their order.
+    pub fn systems<S: DeserializeOwned>(
+        mut self,
+        build: impl Fn(S) -> Result<Vec<System>, Box<dyn Error + Send + Sync>> + 'static,
+    ) -> Self {
+        self.systems = Some(Box::new(move |setup| {
+            let setup = S::deserialize(setup).context("its setup is not one of this program's")?;
+            build(setup).map_err(anyhow::Error::from_boxed)
+        }));
+        self
     }
 
     /// Drives scenarios with this planner. Each vehicle gets one of its own.

@@ -51,11 +51,21 @@ fn exports_hold_the_chosen_entries_and_the_activations() {
 
     desk.expect(0, "export run.mcap -e state -o new/state.csv");
     let sheet = desk.read("new/state.csv");
-    let first: Vec<_> = sheet.lines().next().unwrap().split(',').zip(sheet.lines().nth(1).unwrap().split(',')).collect();
-    assert!(first.contains(&("state.position.x", "10.0")) && first.contains(&("state.speed_mps", "10.0")), "{first:?}");
+    let first: Vec<_> =
+        sheet.lines().next().unwrap().split(',').zip(sheet.lines().nth(1).unwrap().split(',')).collect();
+    assert!(
+        first.contains(&("state.position.x", "10.0")) && first.contains(&("state.speed_mps", "10.0")),
+        "{first:?}"
+    );
 
-    let trace: Value = serde_json::from_str(&desk.expect(0, "export run.mcap --format perfetto").stdout).unwrap();
-    let late = trace["traceEvents"].as_array().unwrap().iter().find(|event| event["dur"].as_f64() >= Some(300e3)).unwrap();
+    let trace: Value =
+        serde_json::from_str(&desk.expect(0, "export run.mcap --format perfetto").stdout).unwrap();
+    let late = trace["traceEvents"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .find(|event| event["dur"].as_f64() >= Some(300e3))
+        .unwrap();
     assert_eq!(late["name"], "plan-trajectory");
     assert_eq!(late["args"]["verdict"], "discarded: its deadline passed");
 
@@ -88,7 +98,11 @@ fn a_graph_comes_from_a_scenario_or_a_recording() {
 fn top_and_param_attach_to_a_running_drive_which_still_replays() {
     let desk = Desk::new();
     desk.refuses("top --once", "no system of yours is running");
-    let mut drive = desk.command("drive street.xml --clock real --record run.mcap").stdout(Stdio::null()).spawn().unwrap();
+    let mut drive = desk
+        .command("drive street.xml --clock real --record run.mcap")
+        .stdout(Stdio::null())
+        .spawn()
+        .unwrap();
     while desk.run("param").status != 0 {
         assert!(drive.try_wait().unwrap().is_none(), "the drive never answered");
         std::thread::sleep(Duration::from_millis(20));

@@ -64,7 +64,9 @@ pub(crate) fn abridged(value: &Value, nodes: usize) -> Value {
         }
         Value::Object(fields) => {
             let numbered = fields.iter().take(nodes).enumerate();
-            numbered.map(|(index, (name, field))| (name.clone(), part(field, fields.len() - index).0)).collect()
+            numbered
+                .map(|(index, (name, field))| (name.clone(), part(field, fields.len() - index).0))
+                .collect()
         }
         plain => plain.clone(),
     }

@@ -24,9 +24,7 @@ const BOUND: Colour = [0.6, 0.63, 0.68];
 
 /// Adds `/pose`, `/tf` and `/scene/vehicle` for an entry of [`VehicleState`].
 pub fn vehicle(recorder: Recorder, entry: &str, vehicle: Vehicle) -> Recorder {
-    let pose_in_frame = |state: &VehicleState, at| {
-        json!({"timestamp": timestamp(at), "frame_id": MAP, "pose": pose(state.position, 0.0, state.heading_rad)})
-    };
+    let pose_in_frame = |state: &VehicleState, at| json!({"timestamp": timestamp(at), "frame_id": MAP, "pose": pose(state.position, 0.0, state.heading_rad)});
     let transform = |state: &VehicleState, at| {
         json!({
             "timestamp": timestamp(at),
@@ -37,9 +35,16 @@ pub fn vehicle(recorder: Recorder, entry: &str, vehicle: Vehicle) -> Recorder {
         })
     };
     let sample = VehicleState::default();
-    let body = move |state: &VehicleState, at| scene(at, VEHICLE, vec![cube(&vehicle.body(state), OWN)], Vec::new());
+    let body =
+        move |state: &VehicleState, at| scene(at, VEHICLE, vec![cube(&vehicle.body(state), OWN)], Vec::new());
     recorder
-        .view(entry, "/pose", "foxglove.PoseInFrame", schema(&pose_in_frame(&sample, Time::ZERO)), pose_in_frame)
+        .view(
+            entry,
+            "/pose",
+            "foxglove.PoseInFrame",
+            schema(&pose_in_frame(&sample, Time::ZERO)),
+            pose_in_frame,
+        )
         .view(entry, "/tf", "foxglove.FrameTransform", schema(&transform(&sample, Time::ZERO)), transform)
         .view(entry, "/scene/vehicle", "foxglove.SceneUpdate", scene_schema(), body)
 }
@@ -55,7 +60,12 @@ pub fn road(recorder: Recorder, entry: &str) -> Recorder {
 /// Adds `/scene/traffic` for an entry of [`Traffic`].
 pub fn traffic(recorder: Recorder, entry: &str) -> Recorder {
     recorder.view(entry, "/scene/traffic", "foxglove.SceneUpdate", scene_schema(), |traffic: &Traffic, at| {
-        scene(at, "traffic", traffic.objects.iter().map(|object| cube(&object.body, TRAFFIC)).collect(), Vec::new())
+        scene(
+            at,
+            "traffic",
+            traffic.objects.iter().map(|object| cube(&object.body, TRAFFIC)).collect(),
+            Vec::new(),
+        )
     })
 }
 
@@ -142,7 +152,8 @@ fn scene_schema() -> Value {
 fn schema(sample: &Value) -> Value {
     match sample {
         Value::Object(fields) => {
-            let properties = Value::from_iter(fields.iter().map(|(name, field)| (name.clone(), schema(field))));
+            let properties =
+                Value::from_iter(fields.iter().map(|(name, field)| (name.clone(), schema(field))));
             json!({"type": "object", "properties": properties})
         }
         Value::Array(items) => json!({"type": "array", "items": schema(items.first().unwrap_or(&json!({})))}),

@@ -47,7 +47,11 @@ pub fn graph(layouts: &[Layout], notation: Notation) -> impl Display {
                 write!(out, "\n  s{system}{id}{}", notation.node(name, shape))?;
             }
             for (from, to, line) in edges(layout) {
-                write!(out, "\n  {}", notation.edge(&format!("s{system}{from}"), &format!("s{system}{to}"), line))?;
+                write!(
+                    out,
+                    "\n  {}",
+                    notation.edge(&format!("s{system}{from}"), &format!("s{system}{to}"), line)
+                )?;
             }
             out.write_str(close)?;
         }
@@ -64,7 +68,8 @@ fn nodes(layout: &Layout) -> impl Iterator<Item = (String, &str, Shape)> {
         (format!("e{index}"), name.as_str(), if *capacity > 0 { Shape::Queue } else { Shape::Entry })
     });
     let reactions = layout.reactions.iter().enumerate();
-    let reactions = reactions.map(|(index, reaction)| (format!("r{index}"), reaction.name.as_str(), Shape::Reaction));
+    let reactions =
+        reactions.map(|(index, reaction)| (format!("r{index}"), reaction.name.as_str(), Shape::Reaction));
     modules.chain(entries).chain(reactions)
 }
 
@@ -85,7 +90,9 @@ fn edges(layout: &Layout) -> Vec<(String, String, Line)> {
         edges.extend(module.writes.iter().map(|entry| (own(), entry_id(entry), Line::Solid)));
         edges.extend(module.guards.iter().map(|entry| (entry_id(entry), own(), Line::Labelled("guards"))));
         edges.extend(module.follows.iter().map(|other| (module_id(other), own(), Line::Labelled("signals"))));
-        edges.extend(module.controls.iter().map(|other| (own(), module_id(other), Line::Labelled("controls"))));
+        edges.extend(
+            module.controls.iter().map(|other| (own(), module_id(other), Line::Labelled("controls"))),
+        );
     }
     for (index, reaction) in layout.reactions.iter().enumerate() {
         edges.push((format!("r{index}"), entry_id(&reaction.entry), Line::Labelled("reacts")));
@@ -124,6 +131,7 @@ impl Notation {
 /// Both languages take punctuation as numeric character references, which begin with `prefix`.
 fn escaped(name: &str, prefix: &str) -> String {
     let is_plain = |letter: char| letter.is_alphanumeric() || " -_./".contains(letter);
-    let escape = |letter| if is_plain(letter) { letter.to_string() } else { format!("{prefix}{};", letter as u32) };
+    let escape =
+        |letter| if is_plain(letter) { letter.to_string() } else { format!("{prefix}{};", letter as u32) };
     name.replace(char::is_control, " ").chars().map(escape).collect()
 }

@@ -35,15 +35,27 @@ impl Screen<'_> {
 
     fn lines(&self) -> Vec<String> {
         let Self { layout, now: look, .. } = self;
-        let names = layout.modules.iter().map(|module| &module.name).chain(layout.entries.iter().map(|entry| &entry.name));
-        let width = names.map(|name| name.chars().count()).max().unwrap_or(0).clamp("module".len(), MAX_NAME_CHARS);
+        let names = layout
+            .modules
+            .iter()
+            .map(|module| &module.name)
+            .chain(layout.entries.iter().map(|entry| &entry.name));
+        let width =
+            names.map(|name| name.chars().count()).max().unwrap_or(0).clamp("module".len(), MAX_NAME_CHARS);
         let mut lines = vec![
-            format!("{:.1}  {} ticks of {:?}, {} skipped", look.now, look.ticks, layout.tick, look.skipped_ticks),
+            format!(
+                "{:.1}  {} ticks of {:?}, {} skipped",
+                look.now, look.ticks, layout.tick, look.skipped_ticks
+            ),
             String::new(),
-            format!("{:width$}  state          rate     last  longest deadline  used       misses  faults", "module"),
+            format!(
+                "{:width$}  state          rate     last  longest deadline  used       misses  faults",
+                "module"
+            ),
         ];
         for ((module, status), rate_hz) in layout.modules.iter().zip(&look.modules).zip(self.rates_hz()) {
-            let [last, longest] = [status.last_duration_ns, status.longest_duration_ns].map(Duration::from_nanos);
+            let [last, longest] =
+                [status.last_duration_ns, status.longest_duration_ns].map(Duration::from_nanos);
             lines.push(format!(
                 "{:width$}  {:10} {rate_hz:6.1}/s {:>8} {:>8} {:>8}  {:GAUGE_CELLS$} {:6}  {}",
                 terminal_text(&module.name, width),
@@ -66,7 +78,10 @@ impl Screen<'_> {
             };
             let version = stamp.map(|stamp| stamp.version.to_string()).unwrap_or_default();
             let age = stamp.map(|stamp| short(look.now.since(stamp.committed))).unwrap_or_default();
-            lines.push(format!("{:width$}  {version:>8} {age:>8}  {value}", terminal_text(&entry.name, width)));
+            lines.push(format!(
+                "{:width$}  {version:>8} {age:>8}  {value}",
+                terminal_text(&entry.name, width)
+            ));
         }
         lines
     }
@@ -89,8 +104,12 @@ fn gauge(used: Duration, deadline: Duration) -> String {
 }
 
 fn faults(status: &Status) -> String {
-    let counts =
-        [(status.failures, "failed"), (status.panics, "panicked"), (status.hangs, "hung"), (status.restarts, "restarted")];
+    let counts = [
+        (status.failures, "failed"),
+        (status.panics, "panicked"),
+        (status.hangs, "hung"),
+        (status.restarts, "restarted"),
+    ];
     let told = counts.iter().filter(|(count, _)| *count > 0).map(|(count, what)| format!("{count} {what}"));
     Vec::from_iter(told).join(", ")
 }

@@ -35,7 +35,12 @@ fn system() -> System {
     };
     system.source("sensor", sense).every(TICK).writes(reading);
     system.module("survey", survey).every(Duration::from_secs(3600)).writes(offset);
-    system.module("controller", control).on(reading).reads(offset).writes(output).budget(Duration::from_micros(300));
+    system
+        .module("controller", control)
+        .on(reading)
+        .reads(offset)
+        .writes(output)
+        .budget(Duration::from_micros(300));
     system.sink("motor", output, |_: Option<&f64>| {});
     system
 }
@@ -70,13 +75,16 @@ fn a_long_report_stays_bounded_and_keeps_spikes_faults_and_causes() {
     assert!((data["modules"][3]["ages"]["p50"].as_f64().unwrap() / 300e-6 - 1.0).abs() < 0.02);
     assert!(items(&data["activations"]).count() < 35_000);
     assert!(items(&data["entries"][0]["series"][0]["points"]).any(|point| point[2] == 1e3));
-    assert!(items(&data["windows"]).any(|span| span[0].as_f64() < Some(33.3) && span[1].as_f64() > Some(33.333)));
+    assert!(
+        items(&data["windows"]).any(|span| span[0].as_f64() < Some(33.3) && span[1].as_f64() > Some(33.333))
+    );
 
     // The last command still leads back to its reading, and to the survey of a minute before.
     let find = |id: &Value| items(&data["activations"]).find(|activation| activation[0] == *id).unwrap();
     let command = items(&data["activations"]).filter(|activation| activation[1] == 3).last().unwrap();
     let causes = items(&find(&command[6][0][3])[6]).map(|input| find(&input[3]));
-    let modules_and_starts: Vec<_> = causes.map(|cause| (cause[1].as_u64().unwrap(), cause[2].as_f64().unwrap())).collect();
+    let modules_and_starts: Vec<_> =
+        causes.map(|cause| (cause[1].as_u64().unwrap(), cause[2].as_f64().unwrap())).collect();
     assert_eq!(modules_and_starts, [(0, 59.999), (1, 0.0)]);
 
     let second = |seconds| Time::from(Duration::from_secs(seconds));
@@ -93,8 +101,10 @@ fn names_and_values_stay_text() {
     assert!(!page.contains("</script><b>"));
     assert_eq!(data["entries"][3]["name"], AWKWARD);
 
-    let (selection, mut sheet) = (Selection::new(&open(), &[AWKWARD.to_owned()], Span::ALL).unwrap(), Vec::new());
-    export::csv(&mut open(), &selection, &Columns::find(&mut open(), &selection).unwrap(), &mut sheet).unwrap();
+    let (selection, mut sheet) =
+        (Selection::new(&open(), &[AWKWARD.to_owned()], Span::ALL).unwrap(), Vec::new());
+    export::csv(&mut open(), &selection, &Columns::find(&mut open(), &selection).unwrap(), &mut sheet)
+        .unwrap();
     let mut rows = csv::Reader::from_reader(sheet.as_slice());
     let (heading, row) = (rows.headers().unwrap().clone(), rows.records().next().unwrap().unwrap());
     assert_eq!([&heading[6], &row[2], &row[6]], [&format!("'{AWKWARD}"); 3]);

@@ -41,9 +41,15 @@ pub(crate) struct Export {
 impl Export {
     pub(crate) fn run(self) -> anyhow::Result<Exit> {
         let Self { excerpt, entries, format, output } = self;
-        let is_csv = output.as_ref().and_then(|path| path.extension()).is_some_and(|end| end.eq_ignore_ascii_case("csv"));
+        let is_csv = output
+            .as_ref()
+            .and_then(|path| path.extension())
+            .is_some_and(|end| end.eq_ignore_ascii_case("csv"));
         let format = format.unwrap_or(if is_csv { Format::Csv } else { Format::Jsonl });
-        ensure!(format != Format::Perfetto || entries.is_empty(), "a Perfetto trace holds no entries: drop --entry");
+        ensure!(
+            format != Format::Perfetto || entries.is_empty(),
+            "a Perfetto trace holds no entries: drop --entry"
+        );
         let (span, mut recording) = (excerpt.span()?, Recording::open(&excerpt.file)?);
         let selection = Selection::new(&recording, &entries, span)?;
         let out = || excerpt.output(output.as_deref());
@@ -58,7 +64,8 @@ impl Export {
         match exported {
             Err(ExportError::Write(error)) if error.kind() == ErrorKind::BrokenPipe => Err(StdoutClosed)?,
             Err(ExportError::Write(error)) => {
-                Err(error).context(format!("cannot write {}", output.unwrap_or("stdout".into()).display()))?;
+                Err(error)
+                    .context(format!("cannot write {}", output.unwrap_or("stdout".into()).display()))?;
             }
             other => other?,
         }

@@ -49,7 +49,9 @@ impl Graph {
 fn layouts(path: &Path, app: &App) -> anyhow::Result<Vec<Layout>> {
     let scenario = match path.to_str().and_then(builtin) {
         Some(scenario) => scenario,
-        None if path.extension().is_some_and(|end| end.eq_ignore_ascii_case("xml")) => commonroad::read(path)?.scenario,
+        None if path.extension().is_some_and(|end| end.eq_ignore_ascii_case("xml")) => {
+            commonroad::read(path)?.scenario
+        }
         None => return Ok(Recording::open(path)?.layouts().to_vec()),
     };
     let drive = Drive::new(scenario.into(), &Settings::default(), &app.plugins);

@@ -2,11 +2,17 @@
 
 mod decode;
 mod drive;
+mod export;
+mod graph;
 mod latency;
+mod param;
 mod ports;
 mod recover;
 mod replay;
+mod report;
+mod top;
 
+pub(crate) use self::drive::rebuild as rebuild_drive;
 use crate::App;
 use crate::exit::Exit;
 
@@ -17,6 +23,11 @@ pub(crate) enum Command {
     Latency(latency::Latency),
     Replay(replay::ReplayCommand),
     Recover(recover::Recover),
+    Report(report::ReportCommand),
+    Export(export::Export),
+    Graph(graph::Graph),
+    Top(top::Top),
+    Param(param::Param),
     Ports(ports::Ports),
     Decode(decode::Decode),
 }
@@ -26,8 +37,13 @@ impl Command {
         match self {
             Self::Drive(command) => command.run(app),
             Self::Latency(command) => command.run(),
-            Self::Replay(command) => command.run(),
+            Self::Replay(command) => command.run(app),
             Self::Recover(command) => command.run(),
+            Self::Report(command) => command.run(),
+            Self::Export(command) => command.run(),
+            Self::Graph(command) => command.run(app),
+            Self::Top(command) => command.run(),
+            Self::Param(command) => command.run(),
             Self::Ports(command) => command.run(),
             Self::Decode(command) => command.run(),
         }

@@ -26,17 +26,20 @@ pub(crate) struct Param {
 
 impl Param {
     pub(crate) fn run(self) -> anyhow::Result<Exit> {
-        let (name, value) = match (self.name.as_deref().and_then(|name| name.split_once('=')), self.value.as_deref()) {
-            (Some(_), Some(_)) => bail!("set one parameter at a time, as NAME=VALUE or NAME VALUE"),
-            (Some((name, value)), None) => (Some(name.trim()), Some(value)),
-            (None, value) => (self.name.as_deref(), value),
-        };
+        let (name, value) =
+            match (self.name.as_deref().and_then(|name| name.split_once('=')), self.value.as_deref()) {
+                (Some(_), Some(_)) => bail!("set one parameter at a time, as NAME=VALUE or NAME VALUE"),
+                (Some((name, value)), None) => (Some(name.trim()), Some(value)),
+                (None, value) => (self.name.as_deref(), value),
+            };
         let mut client = self.attach.connect()?;
         if let Some((name, value)) = name.zip(value) {
             client.set(name, value).context("nothing was set")?;
         }
         let look = client.look()?;
-        let is_wanted = |entry: &EntryLayout| entry.role == EntryRole::Parameter && name.is_none_or(|name| name == entry.name);
+        let is_wanted = |entry: &EntryLayout| {
+            entry.role == EntryRole::Parameter && name.is_none_or(|name| name == entry.name)
+        };
         let all = client.layout().entries.iter().zip(look.entries);
         let wanted: Vec<_> = all.filter(|(entry, _)| is_wanted(entry)).collect();
         if wanted.is_empty() {
@@ -48,7 +51,8 @@ impl Param {
             if self.json {
                 console::print_json(&json!({"name": name, "value": look.value, "range": range}))?;
             } else {
-                let (value, range) = (look.value.unwrap_or_default().to_string(), range.as_deref().unwrap_or_default());
+                let (value, range) =
+                    (look.value.unwrap_or_default().to_string(), range.as_deref().unwrap_or_default());
                 console::print(terminal_text(&format!("{name:width$} = {value:10} {range}"), usize::MAX))?;
             }
         }

@@ -7,7 +7,7 @@ use anyhow::Context;
 use taktboard::recording::{Recording, Replay, Replayed};
 
 use crate::exit::Exit;
-use crate::{console, rebuild};
+use crate::{App, console, rebuild};
 
 /// Longer values are cut when the board is printed for people.
 const MAX_VALUE_CHARS: usize = 400;
@@ -37,9 +37,10 @@ fn assignment(text: &str) -> Result<(String, String), &'static str> {
 }
 
 impl ReplayCommand {
-    pub(crate) fn run(self) -> anyhow::Result<Exit> {
+    pub(crate) fn run(self, app: &App) -> anyhow::Result<Exit> {
         let cannot_replay = || format!("cannot replay {}", self.file.display());
-        let systems = rebuild::systems(Recording::open(&self.file)?.setup()).with_context(cannot_replay)?;
+        let systems =
+            rebuild::systems(Recording::open(&self.file)?.setup(), app).with_context(cannot_replay)?;
         let replay = Replay::new(&self.file)
             .from(self.from.unwrap_or_default())
             .until(self.until.unwrap_or(Duration::MAX));

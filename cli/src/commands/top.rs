@@ -80,7 +80,8 @@ fn in_place(screen: &Screen, height: usize) -> String {
 fn as_json(screen: &Screen) -> Value {
     let Screen { layout, now, .. } = screen;
     let modules = layout.modules.iter().zip(&now.modules).zip(screen.rates_hz());
-    let modules = modules.map(|((module, status), rate)| json!({"name": module.name, "rate_hz": rate, "status": status}));
+    let modules = modules
+        .map(|((module, status), rate)| json!({"name": module.name, "rate_hz": rate, "status": status}));
     let entries = layout.entries.iter().zip(&now.entries).map(|(entry, look)| {
         json!({"name": entry.name, "stamp": look.stamp, "items": look.items, "value": look.value})
     });

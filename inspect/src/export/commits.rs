@@ -71,7 +71,11 @@ impl Selection {
 }
 
 /// Writes one JSON object a line.
-pub fn json_lines(recording: &mut Recording, selection: &Selection, mut out: impl Write) -> Result<(), ExportError> {
+pub fn json_lines(
+    recording: &mut Recording,
+    selection: &Selection,
+    mut out: impl Write,
+) -> Result<(), ExportError> {
     selection.each(recording, |commit| {
         write_json(&mut out, &commit)?;
         Ok(out.write_all(b"\n")?)
@@ -92,7 +96,11 @@ impl Columns {
                     columns.insert(path.to_owned(), columns.len());
                 }
             });
-            if columns.len() > MAX_COLUMNS { Err(ExportError::TooWide { limit: MAX_COLUMNS }) } else { Ok(()) }
+            if columns.len() > MAX_COLUMNS {
+                Err(ExportError::TooWide { limit: MAX_COLUMNS })
+            } else {
+                Ok(())
+            }
         })?;
         Ok(Self(columns))
     }
@@ -117,14 +125,25 @@ pub fn csv(
             }
         });
         let (entry, writer) = (spreadsheet_text(entry), spreadsheet_text(writer.unwrap_or_default()));
-        let stamp = [time_s.to_string(), system.to_string(), entry, version.to_string(), writer, origin_s.to_string()];
+        let stamp = [
+            time_s.to_string(),
+            system.to_string(),
+            entry,
+            version.to_string(),
+            writer,
+            origin_s.to_string(),
+        ];
         Ok(write_row(&mut sheet, stamp, &mut cells)?)
     })?;
     Ok(sheet.flush()?)
 }
 
 /// Leaves `cells` empty for the next row.
-fn write_row(sheet: &mut csv::Writer<impl Write>, stamp: [String; 6], cells: &mut [String]) -> io::Result<()> {
+fn write_row(
+    sheet: &mut csv::Writer<impl Write>,
+    stamp: [String; 6],
+    cells: &mut [String],
+) -> io::Result<()> {
     let row = stamp.into_iter().chain(cells.iter_mut().map(std::mem::take));
     sheet.write_record(row).map_err(|error| match error.into_kind() {
         csv::ErrorKind::Io(error) => error,

@@ -32,13 +32,15 @@ pub fn perfetto(recording: &mut Recording, span: Span, mut out: impl Write) -> R
         }
     }
     let (mut running, mut latest) = (BTreeMap::new(), Time::ZERO);
-    let mut slice = |trace: &mut Trace<_>, (system, module): (usize, usize), start, end, verdict: String| {
+    let slice = |trace: &mut Trace<_>, (system, module): (usize, usize), start, end, verdict: String| {
         trace.slice((system, Some(module)), &layouts[system].modules[module].name, start, end, verdict)
     };
     while let Some((system, event)) = recording.next_event()? {
         let (module, end, verdict) = match event {
             Event::Returned { module, at, discard: None, .. } => (module, at, "committed".to_owned()),
-            Event::Returned { module, at, discard: Some(why), .. } => (module, at, format!("discarded: {why}")),
+            Event::Returned { module, at, discard: Some(why), .. } => {
+                (module, at, format!("discarded: {why}"))
+            }
             Event::Abandoned { module, at, .. } => (module, at, "abandoned".to_owned()),
             Event::Started { module, at, .. } => {
                 running.insert((system, module), at);
@@ -88,7 +90,10 @@ impl<W: Write> Trace<W> {
         if !self.span.contains(at) {
             return Ok(());
         }
-        self.add((system, module), json!({"ph": "i", "s": "t", "name": name, "ts": at.as_nanos() as f64 / 1e3}))
+        self.add(
+            (system, module),
+            json!({"ph": "i", "s": "t", "name": name, "ts": at.as_nanos() as f64 / 1e3}),
+        )
     }
 
     fn add(&mut self, (system, module): Track, mut event: Value) -> io::Result<()> {

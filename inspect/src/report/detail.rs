@@ -62,7 +62,16 @@ impl Detail {
         let id = self.begun;
         self.begun += 1;
         self.stretches.entry(id / STRETCH).or_insert((start, start)).1 = start;
-        Activation { id, module, start, end: start, discard: None, inhibited: None, inputs, outputs: Vec::new() }
+        Activation {
+            id,
+            module,
+            start,
+            end: start,
+            discard: None,
+            inhibited: None,
+            inputs,
+            outputs: Vec::new(),
+        }
     }
 
     pub fn add(&mut self, activation: Activation) {
@@ -97,7 +106,8 @@ impl Detail {
                 || self.at_faults.contains(stretch)
                 || self.at_discards.contains(stretch)
         });
-        let wanted = |id: &ActivationId| self.stretches.contains_key(&(id / STRETCH)) || self.discarded.contains(id);
+        let wanted =
+            |id: &ActivationId| self.stretches.contains_key(&(id / STRETCH)) || self.discarded.contains(id);
         let mut open: Vec<ActivationId> = in_use.chain(self.held.keys().copied().filter(wanted)).collect();
         let (limit, mut kept, mut next) = (open.len() + MAX_ANCESTORS, BTreeMap::new(), 0);
         // Breadth first, so that the nearest ancestors are the ones that fit.
@@ -130,7 +140,16 @@ impl Serialize for Detail {
             let input = |input: &Input| (input.entry, input.version, input.committed.as_secs_f64(), input.by);
             let (start, end) = (one.start.as_secs_f64(), one.end.as_secs_f64());
             let inputs = Vec::from_iter(one.inputs.iter().map(input));
-            (one.id, one.module, start, end, &one.discard, one.inhibited.map(Time::as_secs_f64), inputs, &one.outputs)
+            (
+                one.id,
+                one.module,
+                start,
+                end,
+                &one.discard,
+                one.inhibited.map(Time::as_secs_f64),
+                inputs,
+                &one.outputs,
+            )
         }))
     }
 }

@@ -15,7 +15,10 @@ pub(super) struct Histogram {
 
 impl Default for Histogram {
     fn default() -> Self {
-        Self { nanos: hdrhistogram::Histogram::new(2).expect("two digits are allowed"), longest: Duration::ZERO }
+        Self {
+            nanos: hdrhistogram::Histogram::new(2).expect("two digits are allowed"),
+            longest: Duration::ZERO,
+        }
     }
 }
 
@@ -34,7 +37,8 @@ impl Serialize for Histogram {
             *bins.entry(bin as u32).or_default() += step.count_at_value();
         }
         let max = self.longest.as_secs_f64();
-        let [p50, p99] = [0.5, 0.99].map(|quantile| (self.nanos.value_at_quantile(quantile) as f64 / 1e9).min(max));
+        let [p50, p99] =
+            [0.5, 0.99].map(|quantile| (self.nanos.value_at_quantile(quantile) as f64 / 1e9).min(max));
         json!({"p50": p50, "p99": p99, "max": max, "bins": Vec::from_iter(bins)}).serialize(out)
     }
 }

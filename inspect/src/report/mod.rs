@@ -69,7 +69,11 @@ impl Report {
             start: span.from.as_secs_f64(),
             end: end.as_secs_f64(),
             vehicle: None,
-            notes: recording.damage().iter().map(|damage| format!("Read up to the damage: {damage}")).collect(),
+            notes: recording
+                .damage()
+                .iter()
+                .map(|damage| format!("Read up to the damage: {damage}"))
+                .collect(),
             systems,
         })
     }

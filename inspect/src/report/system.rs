@@ -144,21 +144,29 @@ impl System {
         match event {
             Event::Tick { index, at, .. } if span.contains(at) => self.tick(index, at),
             Event::Started { module, at, reads, .. } if span.contains(at) => self.start(module, at, &reads),
-            Event::Wrote { entry, stamp, value, .. } if stamp.committed <= span.until => self.write(entry, stamp, &value),
+            Event::Wrote { entry, stamp, value, .. } if stamp.committed <= span.until => {
+                self.write(entry, stamp, &value)
+            }
             Event::Inhibited { module, at, .. } => {
                 self.modules[module].running.iter_mut().for_each(|running| running.inhibited = Some(at));
             }
             Event::Returned { module, at, discard, took, .. } => {
                 let entries = &self.entries;
-                let newest = took.iter().filter_map(|(entry, versions)| entries[*entry].find(versions.clone().next_back()?));
+                let newest = took
+                    .iter()
+                    .filter_map(|(entry, versions)| entries[*entry].find(versions.clone().next_back()?));
                 if let Some(running) = &mut self.modules[module].running {
                     running.inputs.extend(newest);
                 }
                 self.end(module, at, discard.map(|why| why.to_string()));
             }
             Event::Abandoned { module, at, .. } => self.end(module, at, Some("it never returned".to_owned())),
-            Event::Incident { at, module, text, routine, .. } if span.contains(at) => self.incident(at, module, text, routine),
-            Event::Gap { from, until, .. } if from <= span.until && until >= span.from => self.gap(from, until),
+            Event::Incident { at, module, text, routine, .. } if span.contains(at) => {
+                self.incident(at, module, text, routine)
+            }
+            Event::Gap { from, until, .. } if from <= span.until && until >= span.from => {
+                self.gap(from, until)
+            }
             Event::Ended { at, why, .. } if span.contains(at) => {
                 self.reading.latest = self.reading.latest.max(Some(at));
                 self.reading.ending = Some(why.to_string());
@@ -177,10 +185,12 @@ impl System {
     }
 
     fn start(&mut self, module: usize, at: Time, reads: &[(usize, u64)]) {
-        let mut inputs = Vec::from_iter(reads.iter().filter_map(|&(entry, version)| self.entries[entry].find(version)));
+        let mut inputs =
+            Vec::from_iter(reads.iter().filter_map(|&(entry, version)| self.entries[entry].find(version)));
         let own = &mut self.modules[module];
         // A chain of causes follows first what woke the module, and then the newest.
-        inputs.sort_by_key(|input| (!own.triggers.contains(&input.entry), std::cmp::Reverse(input.committed)));
+        inputs
+            .sort_by_key(|input| (!own.triggers.contains(&input.entry), std::cmp::Reverse(input.committed)));
         if let ("sink", [input]) = (own.role, inputs.as_slice()) {
             own.ages.add(at.since(input.origin));
         }
@@ -220,7 +230,8 @@ impl System {
 
     fn sweep(&mut self) {
         let readable = self.entries.iter().flat_map(|entry| &entry.readable).map(|(_, input)| input);
-        let being_read = self.modules.iter().flat_map(|module| &module.running).flat_map(|running| &running.inputs);
+        let being_read =
+            self.modules.iter().flat_map(|module| &module.running).flat_map(|running| &running.inputs);
         self.detail.sweep(readable.chain(being_read).filter_map(|input| input.by));
     }
 
@@ -254,12 +265,17 @@ impl System {
         self.sweep();
         self.windows = self.detail.windows();
         self.incidents.sort_by(|one, other| one.time.total_cmp(&other.time));
-        let is_thinned = !self.detail.is_complete() || self.entries.iter().any(|entry| entry.history.is_thinned());
+        let is_thinned =
+            !self.detail.is_complete() || self.entries.iter().any(|entry| entry.history.is_thinned());
         let Reading { unlisted, gaps, .. } = self.reading;
         let notes = [
-            (is_thinned, "This report is thinned. Counts, histograms and the plots' extremes cover everything; \
+            (
+                is_thinned,
+                "This report is thinned. Counts, histograms and the plots' extremes cover everything; \
                           pale bars stand for activations that it does not hold one by one. \
-                          For all detail of a part, use --from and --until.".to_owned()),
+                          For all detail of a part, use --from and --until."
+                    .to_owned(),
+            ),
             (gaps > 0, format!("Gaps, where the recorder fell behind: {gaps}. The timeline shades them.")),
             (unlisted > 0, format!("{unlisted} more incidents are not listed.")),
         ];

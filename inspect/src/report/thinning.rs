@@ -38,7 +38,8 @@ impl Series {
         match self.points.last_mut() {
             Some(old) if old.last == new.least && old.last == new.most => {}
             Some(old) if share_bucket(old.at, new.at, self.doublings) => {
-                (old.least, old.most, old.last) = (old.least.min(new.least), old.most.max(new.most), new.last);
+                (old.least, old.most, old.last) =
+                    (old.least.min(new.least), old.most.max(new.most), new.last);
             }
             _ => self.points.push(new),
         }
@@ -46,7 +47,9 @@ impl Series {
 
     /// Seconds, and the least, greatest and last value.
     pub fn points(&self) -> Vec<[f64; 4]> {
-        let row = |point: &Point| [point.at.as_secs_f64(), rounded(point.least), rounded(point.most), rounded(point.last)];
+        let row = |point: &Point| {
+            [point.at.as_secs_f64(), rounded(point.least), rounded(point.most), rounded(point.last)]
+        };
         self.points.iter().map(row).collect()
     }
 }
@@ -122,7 +125,8 @@ impl Load {
     /// Each bucket's start and end in seconds, and its discards.
     pub fn buckets(&self) -> Vec<(f64, f64, u64)> {
         let width_ns = 2_f64.powi(self.doublings as i32);
-        let edge_s = |at: Time, later: f64| ((at.as_nanos() as f64 / width_ns).floor() + later) * width_ns / 1e9;
+        let edge_s =
+            |at: Time, later: f64| ((at.as_nanos() as f64 / width_ns).floor() + later) * width_ns / 1e9;
         self.buckets.iter().map(|&(at, discards)| (edge_s(at, 0.0), edge_s(at, 1.0), discards)).collect()
     }
 }

@@ -12,11 +12,11 @@ use taktboard::monitor;
 use taktboard_scenarios::{Drive, Driven, Plugins, Scenario, Settings, Trip, commonroad, plot};
 
 use super::inputs::{Input, SOLUTION_SUFFIX};
+use super::recording;
 use super::story::{Story, timeline};
 use super::verdict::Verdict;
 use crate::console;
 use crate::record::Record;
-use super::recording;
 
 /// What is the same for every scenario of a batch.
 #[derive(Serialize)]

@@ -89,7 +89,16 @@ impl Drive {
 
         // The recording of a scenario that was interrupted is begun again.
         let (record, overwrites) = (self.record.file, self.record.force || self.resume);
-        let job = Job { settings, plugins: &app.plugins, solutions, plot, report: report.is_some(), record, overwrites, is_batch };
+        let job = Job {
+            settings,
+            plugins: &app.plugins,
+            solutions,
+            plot,
+            report: report.is_some(),
+            record,
+            overwrites,
+            is_batch,
+        };
         for file in inputs.iter().filter_map(|input| job.recording(input)) {
             refuse_to_overwrite(&file, overwrites)?;
             file.parent().map(create_folder).transpose()?;

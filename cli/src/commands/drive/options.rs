@@ -6,7 +6,6 @@ use anyhow::{Context, ensure};
 use clap::ValueEnum;
 use taktboard_scenarios::{PlannerCommand, Sensors, Settings};
 
-
 use crate::faults::Faults;
 
 /// A longer cycle is no longer planning for a moving car.

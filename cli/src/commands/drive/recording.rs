@@ -20,7 +20,12 @@ struct Setup<'a> {
     settings: Cow<'a, Settings>,
 }
 
-pub(super) fn attach(drive: &mut Drive, record: &Record, scenario: &Scenario, settings: &Settings) -> anyhow::Result<()> {
+pub(super) fn attach(
+    drive: &mut Drive,
+    record: &Record,
+    scenario: &Scenario,
+    settings: &Settings,
+) -> anyhow::Result<()> {
     let setup = Setup { scenario: Cow::Borrowed(scenario), settings: Cow::Borrowed(settings) };
     if let Some(recorder) = record.recorder("drive", &setup)? {
         let recorder = foxglove::vehicle(recorder, "state", Simulator::VEHICLE);
