@@ -74,7 +74,9 @@ impl Screen<'_> {
                 _ if entry.role == EntryRole::Status => continue,
                 _ if entry.capacity > 0 => format!("{items} of {} queued", entry.capacity),
                 Some(value) => abridged(value, VALUE_NODES).to_string().replace('"', ""),
-                None => "empty".to_owned(),
+                None if stamp.is_none() => "empty".to_owned(),
+                None if is_nullable(&entry.schema) => "null".to_owned(),
+                None => "too large to show".to_owned(),
             };
             let version = stamp.map(|stamp| stamp.version.to_string()).unwrap_or_default();
             let age = stamp.map(|stamp| short(look.now.since(stamp.committed))).unwrap_or_default();
@@ -92,6 +94,10 @@ impl Display for Screen<'_> {
         let lines = self.lines().into_iter().map(|line| terminal_text(line.trim_end(), self.width));
         out.write_str(&Vec::from_iter(lines).join("\n"))
     }
+}
+
+fn is_nullable(schema: &serde_json::Value) -> bool {
+    schema["title"].as_str().is_some_and(|title| title.starts_with("Nullable"))
 }
 
 fn short(duration: Duration) -> String {

@@ -78,6 +78,7 @@ struct Incident {
     time: f64,
     module: Option<usize>,
     text: String,
+    routine: bool,
 }
 
 impl Module {
@@ -240,7 +241,7 @@ impl System {
             self.detail.note_fault(at);
         }
         if self.incidents.len() < if routine { MAX_LISTED / 4 } else { MAX_LISTED } {
-            self.incidents.push(Incident { time: at.as_secs_f64(), module, text });
+            self.incidents.push(Incident { time: at.as_secs_f64(), module, text, routine });
         } else {
             self.reading.unlisted += 1;
         }

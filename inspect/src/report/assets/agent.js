@@ -1,7 +1,7 @@
 // The agent's goals, agenda and decisions, and the whole board, at the slider's time.
 
 {
-  const DECISIONS_SHOWN = 6;
+  const DECISIONS_SHOWN = 4;
   const MAX_BOARD_ROWS = 200;
 
   // An enum's variant with its content, as in "Reach Mission 0".
@@ -41,7 +41,7 @@
     byId("agent").replaceChildren(...shown.flatMap(([title, entry, rows]) => [element("h3", {}, title), table(rows(entry))]));
 
     const written = state.system.entries.filter((entry) => entry.history.length).slice(0, MAX_BOARD_ROWS);
-    const cell = (entry) => element("code", {}, entry.kind === "Road" ? "drawn above" : shorten(words(valueAt(entry, state.time)), 240));
+    const cell = (entry) => element("code", {}, entry.kind === "Road" ? "drawn above" : shorten(words(valueAt(entry, state.time)), 160));
     byId("board").replaceChildren(table(written.map((entry) => [entry.name, cell(entry)])));
   }
 

@@ -18,7 +18,7 @@
     }
     pen.fillStyle = colours.faint;
     pen.fillRect(0, floor, width, 1);
-    for (let decade = first; decade <= last; decade += Math.ceil((last - first) / 4)) {
+    for (let decade = first; decade <= last; decade += Math.ceil((last - first) / 3)) {
       pen.textAlign = decade === first ? "left" : decade === last ? "right" : "center";
       pen.fillText(decade ? duration(10 ** (decade - 9)) : "0", x(decade), floor + 11);
     }

@@ -5,7 +5,7 @@
   // The view is this many lane widths across, whatever the vehicle's scale.
   const VIEW_LANES = 30;
   let zoom = 1;
-  let paths = new WeakMap();
+  const paths = new WeakMap();
 
   const line = (points, path = new Path2D()) => {
     points.forEach(({ x, y }, index) => (index ? path.lineTo(x, y) : path.moveTo(x, y)));

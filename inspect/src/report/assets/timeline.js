@@ -52,9 +52,10 @@
     const middle = (module) => AXIS + (rows.indexOf(module) + 0.5) * ROW;
     pen.fillStyle = `${colours.bad}33`;
     for (const [from, to] of state.system.gaps) pen.fillRect(xOf(from, width), AXIS, Math.max(xOf(to, width) - xOf(from, width), 2), height);
-    pen.fillStyle = colours.bad;
-    for (const { time, module } of state.system.incidents) {
-      pen.fill(new Path2D(`M${xOf(time, width)} ${middle(state.system.modules[module]) - 7}l7 7l-7 7l-7-7z`));
+    for (const { time, module, routine } of state.system.incidents) {
+      const [x, y] = [xOf(time, width), middle(state.system.modules[module])];
+      pen.fillStyle = routine ? colours.warn : colours.bad;
+      pen.fill(new Path2D(routine ? `M${x} ${y - 6}l3-5h-6z` : `M${x} ${y - 7}l7 7l-7 7l-7-7z`));
     }
     [pen.strokeStyle, pen.fillStyle] = [colours.ink, colours.ink];
     for (const { activation, reader } of state.chain.filter((link) => link.activation)) {
@@ -119,10 +120,12 @@
     const rank = ({ role }) => ["source", "module", "sink"].indexOf(role);
     rows = system.modules.filter((module) => module.activations).sort((a, b) => rank(a) - rank(b)).slice(0, MAX_ROWS);
     canvas.style.height = `${AXIS + rows.length * ROW}px`;
-    const told = system.incidents.map(({ time, module, text }) => {
+    const told = ({ time, module, text }) => {
       return [timeButton(time), element("span", {}, element("b", {}, system.modules[module]?.name ?? "control unit"), ` ${text}`)];
-    });
-    byId("incidents").replaceChildren(told.length ? table(told) : hint("None."));
+    };
+    const [faults, routine] = [false, true].map((kind) => system.incidents.filter((one) => one.routine === kind).map(told));
+    const rest = element("details", { hidden: !routine.length }, element("summary", {}, `Misses and demotions (${routine.length})`), table(routine));
+    byId("incidents").replaceChildren(faults.length ? table(faults) : hint("None."), rest);
   }
 
   panels.push({ open, draw });

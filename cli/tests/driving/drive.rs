@@ -1,8 +1,6 @@
 //! `takt drive`, as its users run it.
 
-mod common;
-
-use common::{Desk, STREET};
+use crate::common::{Desk, STREET};
 
 fn named(id: &str) -> String {
     let start = STREET.find("benchmarkID=\"").unwrap() + "benchmarkID=\"".len();

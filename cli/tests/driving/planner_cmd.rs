@@ -1,10 +1,8 @@
 //! `takt drive --planner-cmd`
 
-mod common;
-
 use std::process::Command;
 
-use common::Desk;
+use crate::common::Desk;
 
 #[test]
 fn the_python_example_drives_without_the_fallback() {
@@ -12,7 +10,7 @@ fn the_python_example_drives_without_the_fallback() {
         return eprintln!("skipped: there is no python3");
     }
     let desk = Desk::new();
-    desk.write("planner.py", include_str!("../examples/planner.py"));
+    desk.write("planner.py", include_str!("../../examples/planner.py"));
     let run = desk.expect(0, "drive follow --json --no-fallback --planner-cmd 'python3 planner.py'");
     assert_eq!(run.column("planner_failures"), [0]);
 }

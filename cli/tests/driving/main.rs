@@ -1,0 +1,7 @@
+//! The commands that drive scenarios and look at the result.
+
+#[path = "../common/mod.rs"]
+mod common;
+mod drive;
+mod inspect;
+mod planner_cmd;
