@@ -44,7 +44,12 @@ impl std::error::Error for StdoutClosed {}
 
 /// Prints a line on stdout.
 pub(crate) fn print(line: impl Display) -> anyhow::Result<()> {
-    match writeln!(io::stdout().lock(), "{line}") {
+    print_bytes(line.to_string().as_bytes())
+}
+
+/// Prints a line that need not be UTF-8.
+pub(crate) fn print_bytes(line: &[u8]) -> anyhow::Result<()> {
+    match io::stdout().write_all(&[line, b"\n"].concat()) {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Err(StdoutClosed.into()),
         result => result.context("cannot write to stdout"),
     }

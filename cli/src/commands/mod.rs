@@ -1,12 +1,15 @@
 //! One file for each command.
 
+mod ask;
 mod decode;
 mod drive;
 mod export;
 mod graph;
 mod latency;
+mod message;
 mod param;
 mod ports;
+mod protocol;
 mod recover;
 mod replay;
 mod report;
@@ -30,6 +33,9 @@ pub(crate) enum Command {
     Param(param::Param),
     Ports(ports::Ports),
     Decode(decode::Decode),
+    Message(message::Message),
+    Protocol(protocol::Protocol),
+    Ask(ask::Ask),
 }
 
 impl Command {
@@ -46,6 +52,9 @@ impl Command {
             Self::Param(command) => command.run(),
             Self::Ports(command) => command.run(),
             Self::Decode(command) => command.run(),
+            Self::Message(command) => command.run(),
+            Self::Protocol(command) => command.run(),
+            Self::Ask(command) => command.run(),
         }
     }
 }

@@ -1,0 +1,286 @@
+//! The asking side: repeats a request until it is answered, and sees its job through.
+//!
+//! The facilitator only names the agents that could do a job. The asker offers it to one at a time, and
+//! goes on to the next only after a refusal. So no retry, and no restart of a facilitator, can give it
+//! to two.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use taktboard::Time;
+
+use super::wire::{self, Letter, RETRY};
+use super::{Ask, News, Report, Verdict};
+use crate::logic::Answer;
+use crate::{DateTime, MAX_MAIL_BYTES, Message, Performative, Solution, Term};
+
+const MAX_OPEN: usize = 1024;
+/// How often a watch is renewed, and an accepted job asked after.
+const RENEWAL: Duration = Duration::from_secs(1);
+/// An accepted job's outcome is unknown after so long a silence.
+const MAX_SILENCE: Duration = Duration::from_secs(60);
+/// The facilitator gets this part of the time that is left. The rest is for the way back.
+const FACILITATORS_SHARE: f64 = 0.8;
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(super) struct Asker {
+    /// Sets the ids of this run apart from those of any other.
+    nonce: u64,
+    made: u64,
+    open: BTreeMap<String, Asking>,
+    pub messages: Vec<Message>,
+    pub news: Vec<News>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+struct Asking {
+    ask: Ask,
+    stage: Stage,
+    until: Time,
+    next_send: Time,
+    report: Report,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+enum Stage {
+    Solving,
+    /// To this agent, or else to the facilitator.
+    Posting(Option<String>, Term),
+    Watching {
+        when: Term,
+        seen: i64,
+    },
+    /// The first of the solutions has the job on offer.
+    Offering(VecDeque<Answer>),
+    Following {
+        answer: Answer,
+        last_heard: Time,
+        end: Time,
+    },
+}
+
+/// The agent of a solution's job, and the message's content.
+fn offer(answer: &Answer) -> Option<(&str, Term)> {
+    let [agent, action, ticket] = answer.job.as_ref()?.arguments() else { return None };
+    let ("as", [name, ticket]) = ticket.parts() else { return None };
+    let action = Term::compound(name.name()?, action.arguments().to_vec());
+    Some((agent.name()?, Term::compound("do", [action, ticket.clone()])))
+}
+
+impl Asker {
+    pub fn new(nonce: u64) -> Self {
+        Self { nonce, ..Self::default() }
+    }
+
+    pub fn ask(&mut self, ask: &Ask, facilitator: &str, now: Time) {
+        self.made += 1;
+        let id = format!("a{:x}-{}", self.nonce, self.made);
+        let report = Report::new(ask.id.as_ref().unwrap_or(&id), Verdict::NoAnswer);
+        let posts =
+            |goal: &Term| matches!(goal.parts(), ("post", [_] | [_, _] | [_, _, _]) | ("unpost", [_]));
+        let stage = match ask.goal.parts() {
+            _ if self.open.len() == MAX_OPEN => {
+                Err(format!("more requests are open than the limit of {MAX_OPEN}"))
+            }
+            _ if ask.goal.to_string().len() > MAX_MAIL_BYTES / 8 => {
+                Err(format!("the goal is longer than the limit of {} bytes", MAX_MAIL_BYTES / 8))
+            }
+            _ if posts(&ask.goal) => Ok(Stage::Posting(None, ask.goal.clone())),
+            (":", [Term::Atom(agent), what]) if posts(what) => {
+                Ok(Stage::Posting(Some(agent.to_string()), what.clone()))
+            }
+            ("watch", [when]) => Ok(Stage::Watching { when: when.clone(), seen: 0 }),
+            _ => Ok(Stage::Solving),
+        };
+        match stage {
+            Err(cause) => self.news.push(News::Report(Report { verdict: Verdict::Error(cause), ..report })),
+            Ok(stage) => {
+                let mut asking =
+                    Asking { ask: ask.clone(), stage, until: now + ask.within, next_send: now, report };
+                self.messages.extend(asking.message(&id, facilitator, now));
+                self.open.insert(id, asking);
+            }
+        }
+    }
+
+    /// A watch then ends with its lease.
+    pub fn forget(&mut self, id: &str) {
+        self.open.retain(|_, asking| asking.report.id != id);
+    }
+
+    pub fn advance_to(&mut self, facilitator: &str, now: Time) {
+        let overdue = self.open.extract_if(.., |_, asking| asking.until <= now);
+        self.news.extend(overdue.map(|(_, asking)| News::Report(asking.expire(now))));
+        let due = self.open.iter_mut().filter(|(_, asking)| asking.next_send <= now);
+        self.messages.extend(due.filter_map(|(id, asking)| asking.message(id, facilitator, now)));
+    }
+
+    /// Takes a reply. `from_facilitator` says whether one has written it.
+    pub fn hear(&mut self, letter: &Letter, from_facilitator: bool, now: Time) {
+        let id = letter.id.split('/').next().unwrap_or_default();
+        let Some(asking) = self.open.get_mut(id) else { return };
+        let expected = match &asking.stage {
+            Stage::Posting(Some(agent), _) => *agent == letter.from,
+            Stage::Offering(_) | Stage::Following { .. } => {
+                asking.job(id).is_some_and(|job| (job.0, &job.1) == (&letter.from, &letter.id))
+            }
+            _ => from_facilitator,
+        };
+        match expected.then(|| asking.hear(letter, now, &mut self.news)).flatten() {
+            Some(verdict) => {
+                self.news.extend(self.open.remove(id).map(|asking| News::Report(asking.conclude(verdict))))
+            }
+            None if asking.next_send <= now && asking.job(id).is_some() => {
+                self.messages.extend(asking.message(id, "", now))
+            }
+            None => {}
+        }
+    }
+}
+
+impl Asking {
+    fn chosen(&self) -> Option<&Answer> {
+        match &self.stage {
+            Stage::Offering(candidates) => candidates.front(),
+            Stage::Following { answer, .. } => Some(answer),
+            _ => None,
+        }
+    }
+
+    /// The agent, the job's id and the content. Each offer has an id of its own.
+    fn job(&self, id: &str) -> Option<(&str, String, Term)> {
+        let (agent, content) = offer(self.chosen()?)?;
+        Some((agent, format!("{id}/{}", self.report.refusals.len()), content))
+    }
+
+    fn message(&mut self, id: &str, facilitator: &str, now: Time) -> Option<Message> {
+        let settled = matches!(self.stage, Stage::Following { .. }) || self.until == Time::NEVER;
+        self.next_send = now + if settled { RENEWAL } else { RETRY };
+        let (goal, variables) = (self.ask.goal.clone(), self.ask.goal.shown_variables());
+        Some(match &self.stage {
+            Stage::Solving => {
+                let content = Term::compound("solve", [goal, variables, i64::from(self.ask.limit).into()]);
+                let reply_by = Some(DateTime::after(self.until.since(now).mul_f64(FACILITATORS_SHARE)));
+                Message { reply_by, ..wire::compose(facilitator, id, Performative::QueryRef, &content) }
+            }
+            Stage::Posting(agent, what) => {
+                wire::compose(agent.as_deref().unwrap_or(facilitator), id, Performative::Request, what)
+            }
+            Stage::Watching { when, seen } => {
+                let content = Term::compound("watch", [when.clone(), variables, (*seen).into()]);
+                wire::compose(facilitator, id, Performative::RequestWhenever, &content)
+            }
+            Stage::Offering(_) | Stage::Following { .. } => {
+                let (agent, id, content) = self.job(id)?;
+                wire::compose(agent, &id, Performative::Request, &content)
+            }
+        })
+    }
+
+    /// Returns the verdict, if this ends the request.
+    fn hear(&mut self, letter: &Letter, now: Time, news: &mut Vec<News>) -> Option<Verdict> {
+        use Performative::{Agree, Failure, Inform, NotUnderstood, Refuse};
+        let (agent, content, variables) =
+            (letter.from.clone(), &letter.content, self.ask.goal.shown_variables());
+        let detail = || content.arguments().first().unwrap_or(content).clone();
+        match (&mut self.stage, letter.performative) {
+            (Stage::Offering(_) | Stage::Following { .. }, Inform) => {
+                return Some(Verdict::Done(agent, detail()));
+            }
+            (Stage::Offering(_) | Stage::Following { .. }, Failure | NotUnderstood) => {
+                return Some(if content.name() == Some("failed") {
+                    Verdict::Failed(agent, detail())
+                } else {
+                    Verdict::Unknown(agent)
+                });
+            }
+            (Stage::Offering(candidates), Refuse) => {
+                candidates.pop_front();
+                self.report.refusals.push((agent, content.clone()));
+                (self.until, self.next_send) = (now + self.ask.within, now);
+                return candidates.is_empty().then_some(Verdict::Refused);
+            }
+            (Stage::Offering(_), Agree) if self.ask.follow.is_zero() => {
+                return Some(Verdict::UnderWay(agent));
+            }
+            (Stage::Offering(candidates), Agree) => {
+                let answer = candidates.pop_front()?;
+                news.push(News::Accepted {
+                    id: self.report.id.clone(),
+                    agent,
+                    solution: answer.clone().into_solution(&variables),
+                });
+                self.stage = Stage::Following { answer, last_heard: now, end: now + self.ask.follow };
+                self.until = now + self.ask.follow.min(MAX_SILENCE);
+            }
+            (Stage::Following { last_heard, end, .. }, Agree) => {
+                *last_heard = now;
+                self.until = (now + MAX_SILENCE).min(*end);
+            }
+            (Stage::Following { .. }, _) => {}
+            (_, Failure | Refuse | NotUnderstood) => {
+                return Some(Verdict::Error(
+                    content
+                        .name()
+                        .filter(|_| content.arguments().is_empty())
+                        .map_or(content.to_string(), String::from),
+                ));
+            }
+            (Stage::Posting(..), _) => {
+                self.report.solutions.push(Solution { solvers: vec![agent], ..Solution::default() });
+                return Some(Verdict::Complete);
+            }
+            (Stage::Watching { seen, .. }, _) => {
+                self.until = Time::NEVER;
+                let ("fired", [Term::Integer(first), instances]) = content.parts() else { return None };
+                for (number, instance) in (*first..i64::MAX).zip(instances.children()) {
+                    if number > *seen {
+                        *seen = number;
+                        news.push(News::Fired {
+                            id: self.report.id.clone(),
+                            solution: Solution::of(&variables, instance),
+                        });
+                    }
+                }
+            }
+            (Stage::Solving, _) => {
+                let (answers, remarks) = wire::read_result(content)?;
+                self.report = Report::new(&self.report.id, Verdict::Complete).remarked(remarks);
+                // As in Prolog, the first solution decides: a later `do` is only its alternative.
+                if answers.first().and_then(offer).is_none() {
+                    let plain = answers.into_iter().filter(|answer| answer.job.is_none());
+                    self.report.solutions = plain.map(|answer| answer.into_solution(&variables)).collect();
+                    return Some(self.report.verdict.clone());
+                }
+                let mut jobs = std::collections::BTreeSet::new();
+                let new = |answer: &Answer| {
+                    offer(answer).is_some_and(|(agent, job)| jobs.insert((agent.to_owned(), job.to_string())))
+                };
+                self.stage = Stage::Offering(answers.into_iter().filter(new).collect());
+                (self.until, self.next_send) = (now + self.ask.within, now);
+            }
+            (Stage::Offering(_), _) => {}
+        }
+        None
+    }
+
+    fn expire(self, now: Time) -> Report {
+        let agent = self.chosen().and_then(offer).map(|(agent, _)| agent.to_owned());
+        let verdict = match (&self.stage, agent) {
+            (Stage::Following { last_heard, .. }, Some(agent)) if now.since(*last_heard) < 3 * RENEWAL => {
+                Verdict::UnderWay(agent)
+            }
+            (_, Some(agent)) => Verdict::Unknown(agent),
+            (_, None) => Verdict::NoAnswer,
+        };
+        self.conclude(verdict)
+    }
+
+    fn conclude(mut self, verdict: Verdict) -> Report {
+        let chosen =
+            self.chosen().map(|answer| answer.clone().into_solution(&self.ask.goal.shown_variables()));
+        self.report.solutions.extend(chosen);
+        Report { verdict, ..self.report }
+    }
+}

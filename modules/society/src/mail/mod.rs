@@ -1,0 +1,133 @@
+//! The mailbox: queues on the board, between the behaviours and a transport.
+
+mod radio;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use taktboard::{Entry, Feed, Outcome, Queue, SafeCause, Sink, Source, System, Time};
+
+pub use self::radio::{Radio, RadioLink, RadioSettings};
+use crate::Message;
+
+/// The longest message that the built-in transports carry, in bytes.
+pub const MAX_MAIL_BYTES: usize = 256 << 10;
+
+/// For modules that take microseconds. It only has to outlast a stall of the host.
+pub(crate) const DEADLINE: Duration = Duration::from_millis(500);
+/// How long a transport may wait for a message, and so hold up the end of a run.
+const WAIT: Duration = Duration::from_millis(50);
+/// The most messages that one poll looks at.
+const BATCH: usize = 4096;
+
+/// Carries messages between agents. It may lose, repeat and reorder them.
+///
+/// The source `mail-in` calls `receive` and the sink `mail-out` calls `send`, each on its own thread.
+/// A replay calls neither, so open nothing before the first call.
+pub trait Transport: Send + Sync + 'static {
+    /// Sends a message to each of its receivers, without waiting for them.
+    fn send(&self, message: &Message, now: Time);
+
+    /// The next message that has arrived. The transport vouches for its `sender`.
+    fn receive(&self, now: Time, patience: Duration) -> Option<Message>;
+
+    /// Whether `receive` can wait. Otherwise it is polled at each tick, with no patience.
+    fn waits(&self) -> bool {
+        false
+    }
+}
+
+/// An agent's queues of messages. Add its behaviours, and then [`connect`](Self::connect) it.
+#[derive(Debug)]
+pub struct Mailbox {
+    name: String,
+    capacity: usize,
+    outbox: Queue<Message>,
+    inboxes: Vec<(Option<String>, Queue<Message>)>,
+}
+
+impl Mailbox {
+    /// The mailbox of the agent `name`. Each of its queues holds `capacity` messages.
+    pub fn new(system: &mut System, name: impl Into<String>, capacity: usize) -> Self {
+        Self { name: name.into(), capacity, outbox: system.queue("outbox", capacity), inboxes: Vec::new() }
+    }
+
+    /// The agent's name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Whatever is pushed here is sent.
+    pub fn outbox(&self) -> Queue<Message> {
+        self.outbox
+    }
+
+    /// A queue for the messages of one `:protocol` or, with `None`, for all that no other queue gets.
+    pub fn inbox(&mut self, system: &mut System, protocol: Option<&str>) -> Queue<Message> {
+        let name = protocol.map_or("inbox".into(), |protocol| format!("inbox-{protocol}"));
+        let queue = system.queue(name, self.capacity);
+        self.inboxes.push((protocol.map(String::from), queue));
+        queue
+    }
+
+    /// Adds the source and the sink. The entry `mail-dropped` counts the messages that found no room.
+    pub fn connect(self, system: &mut System, transport: impl Transport) -> Entry<u64> {
+        let (transport, dropped, tick) = (Arc::new(transport), system.entry("mail-dropped"), system.tick());
+        system.initial(dropped, 0);
+        let source =
+            MailIn { transport: transport.clone(), inboxes: self.inboxes.clone(), dropped, count: 0 };
+        let source = system.source("mail-in", source).writes(dropped).optional();
+        let source = self.inboxes.iter().fold(source, |source, (_, queue)| source.writes(*queue));
+        _ = if transport.waits() { source.blocking() } else { source.every(tick) };
+        system.sink("mail-out", self.outbox, MailOut(transport)).flush_on_stop().optional();
+        dropped
+    }
+}
+
+struct MailIn<T> {
+    transport: Arc<T>,
+    inboxes: Vec<(Option<String>, Queue<Message>)>,
+    dropped: Entry<u64>,
+    count: u64,
+}
+
+impl<T: Transport> Source for MailIn<T> {
+    fn poll(&mut self, feed: &mut Feed) -> Outcome {
+        let first = self.transport.receive(feed.now(), if feed.may_block() { WAIT } else { Duration::ZERO });
+        let batch = std::iter::successors(first, |_| self.transport.receive(feed.now(), Duration::ZERO));
+        let before = self.count;
+        for message in in_turns(batch.take(BATCH).collect()) {
+            let claims =
+                |wanted: &Option<String>| self.inboxes.iter().find(|(protocol, _)| protocol == wanted);
+            let inbox = claims(&message.protocol).or(claims(&None));
+            self.count += u64::from(inbox.is_none_or(|(_, queue)| feed.push(*queue, message).is_err()));
+        }
+        if self.count != before {
+            feed.write(self.dropped, self.count);
+        }
+        Ok(())
+    }
+}
+
+/// Everybody's first message, then everybody's second, and so on: a flood loses only its own.
+fn in_turns(messages: Vec<Message>) -> impl Iterator<Item = Message> {
+    let mut counts = BTreeMap::<_, usize>::new();
+    let turn =
+        |message| *counts.entry(Message::sender_name(message)).and_modify(|count| *count += 1).or_default();
+    let turns: Vec<usize> = messages.iter().map(turn).collect();
+    let mut ranked: Vec<_> = turns.into_iter().zip(messages).collect();
+    ranked.sort_by_key(|(turn, _)| *turn);
+    ranked.into_iter().map(|(_, message)| message)
+}
+
+struct MailOut<T>(Arc<T>);
+
+impl<T: Transport> Sink<Message> for MailOut<T> {
+    fn apply(&mut self, message: &Message, now: Time) -> Outcome {
+        self.0.send(message, now);
+        Ok(())
+    }
+
+    fn make_safe(&mut self, _: SafeCause, _: Time) {}
+}
