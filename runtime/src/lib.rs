@@ -36,6 +36,7 @@ mod log;
 mod module;
 #[cfg(feature = "monitor")]
 pub mod monitor;
+mod prefetch;
 #[cfg(feature = "record")]
 pub mod recording;
 mod report;

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Held, Pool};
 use crate::module::{Answers, Message, Saved};
+use crate::prefetch::prefetch;
 use crate::system::{EntryRole, Wiring};
 use crate::value::{Shared, share};
 use crate::{Discard, Fault, ModuleId, ReactionId, Time};
@@ -99,6 +100,12 @@ pub(crate) struct WritePort {
 }
 
 impl WritePort {
+    pub fn warm(&self) {
+        prefetch(self);
+        prefetch(&self.staged[..]);
+        self.pool.warm();
+    }
+
     #[inline]
     pub fn append<T: 'static>(&mut self, fill: impl FnOnce(&mut Option<T>)) {
         let value = self.pool.fill(fill);

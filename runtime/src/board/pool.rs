@@ -30,6 +30,13 @@ impl Pool {
         slot.clone()
     }
 
+    /// The slots at which the next search starts.
+    pub fn warm(&self) {
+        for slot in self.slots.iter().skip(self.cursor.unwrap_or(0)).take(3) {
+            std::hint::black_box(Arc::strong_count(slot));
+        }
+    }
+
     fn free_slot(&mut self) -> usize {
         let start = self.cursor.unwrap_or(0);
         let mut search = (start..self.slots.len()).chain(0..start);

@@ -16,7 +16,7 @@ const DEFAULT_PATIENCE: Duration = Duration::from_millis(500);
 
 impl Control {
     /// Starts an activation, if one is due. The calls between two ticks come to an end.
-    #[inline]
+    #[inline(never)] // One copy, which the understudy warms.
     pub fn next_activation(&mut self, now: Time) -> Option<Box<Frame>> {
         self.expire(now);
         while let Some(job) = self.triggers.next_ready() {

@@ -8,6 +8,7 @@ mod escalation;
 mod tick;
 mod triggers;
 mod verdict;
+mod warming;
 
 use std::sync::Arc;
 use std::time::Duration;

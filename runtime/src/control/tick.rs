@@ -22,7 +22,7 @@ impl Control {
         activations.fold(own.min(self.board.next_expiry), Time::min)
     }
 
-    #[inline]
+    #[inline(never)] // One copy, which the understudy warms.
     pub fn advance(&mut self, now: Time) {
         if !self.running.is_empty() {
             self.supervise(now);

@@ -5,6 +5,7 @@ use std::collections::binary_heap::PeekMut;
 use std::collections::{BinaryHeap, VecDeque};
 
 use crate::Time;
+use crate::prefetch::prefetch;
 use crate::system::Wiring;
 use crate::time::nanos;
 
@@ -50,6 +51,11 @@ impl Triggers {
     pub fn fire(&mut self, job: usize) {
         self.marks[job].pending = true;
         self.reconsider(job);
+    }
+
+    pub fn warm(&self, job: usize) {
+        prefetch(&self.marks[job]);
+        prefetch(self.timers.as_slice());
     }
 
     /// Offers a pending trigger again, now that the job may be free for it.

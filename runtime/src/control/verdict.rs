@@ -15,7 +15,7 @@ const SHORTEST_WAIT: Duration = Duration::from_micros(100);
 
 impl Control {
     /// Commits or discards an activation that has come back.
-    #[inline]
+    #[inline(never)] // One copy, which the understudy warms.
     pub fn returned(&mut self, mut frame: Box<Frame>, now: Time) {
         let module = frame.ticket.module;
         let job = self.wiring.module(module).job;

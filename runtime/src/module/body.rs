@@ -56,7 +56,7 @@ pub(crate) struct Instance {
 
 impl Instance {
     /// Runs the activation in `frame` and leaves its signal there.
-    #[inline]
+    #[inline(never)] // One copy, which the understudy warms.
     pub fn activate(&mut self, wiring: &Wiring, frame: &mut Frame, probe: Probe<'_>) {
         frame.signal = contain(|| self.run(wiring, frame, probe)).unwrap_or_else(|| {
             frame.message = panic_message();

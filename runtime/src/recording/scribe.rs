@@ -177,7 +177,7 @@ impl Scribe for FileScribe {
         let mut shared = self.recorder.lock();
         shared.finished += 1;
         if shared.finished == shared.systems {
-            shared.writer.take().map(Writer::close);
+            shared.writer.take().into_iter().for_each(Writer::close);
         } else if let Some(writer) = &mut shared.writer {
             writer.flush(at);
         }

@@ -1,5 +1,8 @@
 //! Rules 1, 2, 8 and 11: the board, snapshots, competing writers, and the way in and out.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use taktboard::*;
 
 use crate::run::*;
@@ -200,6 +203,30 @@ fn rule_11_a_sink_sees_expiry_while_the_control_thread_is_frozen() {
         assert!(run.notes.len() >= 2 || !run.is_real);
         assert!(run.notes[0].parse::<u64>().unwrap() < 900, "{:?}", run.notes);
     });
+}
+
+#[test]
+fn rule_11_a_sink_sees_expiry_while_inline_code_takes_its_core() {
+    let (mut system, is_safe) = (System::new(TICK), Arc::new(AtomicBool::new(false)));
+    let command = counter(&mut system, "command");
+    system.lifetime(command, ms(200));
+    let shown = is_safe.clone();
+    system.sink("motor", command, move |value: Option<&u64>| shown.store(value.is_none(), Ordering::Relaxed));
+    let spin_until_safe = move |cx: &mut Context| {
+        let began = std::time::Instant::now();
+        while began.elapsed() < ms(900) && !is_safe.load(Ordering::Relaxed) {}
+        cx.stop(is_safe.load(Ordering::Relaxed));
+        Ok(())
+    };
+    system
+        .module("spinner", spin_until_safe)
+        .every(TICK)
+        .guard(command, |count| count > Some(&5))
+        .inline()
+        .deadline(AMPLE);
+    let has_another_core = std::thread::available_parallelism().unwrap().get() > 1;
+    let ending = system.run_for(AMPLE).unwrap().ending;
+    assert!(ending.to_string().ends_with("true") || !has_another_core, "{ending}");
 }
 
 #[test]

@@ -18,6 +18,8 @@ fn chunk_ends(file: &[u8]) -> Vec<usize> {
 }
 
 fn replayed_ticks(path: &Path, bytes: &[u8]) -> Result<u64, String> {
+    // Overwriting would make the file system sync.
+    let _ = std::fs::remove_file(path);
     std::fs::write(path, bytes).unwrap();
     let replayed = Replay::new(path).run([plant(1.0)]).map_err(|error| error.to_string())?;
     assert!(replayed.is_identical() && replayed.damage.is_some(), "{replayed}");

@@ -2,17 +2,25 @@
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
+use std::time::Duration;
 
 use super::crew::Crew;
+use super::os::Class;
 use super::stopwatch::Stopwatch;
 use super::timer::Timer;
+use super::understudy::Understudy;
 use super::{Epoch, Hall};
-use crate::Time;
 use crate::board::Frame;
 use crate::clock::FLUSH_TIME;
 use crate::control::{Control, Stop};
 use crate::desk::Hatch;
 use crate::module::{InhibitionFlag, Instance, Probe};
+use crate::prefetch::prefetch;
+use crate::{ModuleId, Time};
+
+/// So many threads can be roused within so much time.
+const MAX_WARMED: usize = 8;
+const WARM_UP_TIME: Duration = Duration::from_micros(60);
 
 pub(super) struct Conductor {
     pub hall: Arc<Hall>,
@@ -23,6 +31,9 @@ pub(super) struct Conductor {
     pub instances: Vec<Option<Instance>>,
     pub hatch: Hatch,
     pub stopwatch: Stopwatch,
+    pub understudy: Understudy,
+    /// The first few modules that ran in this tick, and are likely to run in the next.
+    pub recent: heapless::Vec<ModuleId, MAX_WARMED>,
 }
 
 impl Conductor {
@@ -59,6 +70,7 @@ impl Conductor {
             self.control.advance(now);
             if self.control.next_tick != due {
                 self.stopwatch.begin(due, now);
+                self.hall.next_tick_ns.store(self.control.next_tick.as_nanos(), Ordering::Relaxed);
             }
         }
         while let Some(frame) = self.control.next_activation(now) {
@@ -69,19 +81,18 @@ impl Conductor {
     }
 
     #[inline]
-    fn dispatch(&mut self, mut frame: Box<Frame>, epoch: Epoch, now: Time) -> Time {
-        let Some(instance) = &mut self.instances[frame.ticket.module.index()] else {
-            self.crew.hand_over(frame);
-            return now;
-        };
-        if frame.ticket.fault.is_some() {
-            std::thread::sleep(frame.ticket.delay());
+    fn dispatch(&mut self, frame: Box<Frame>, epoch: Epoch, now: Time) -> Time {
+        let module = frame.ticket.module;
+        if !self.recent.contains(&module) {
+            let _ = self.recent.push(module);
         }
-        instance.activate(&self.control.wiring, &mut frame, Probe::Live(epoch, &InhibitionFlag::default()));
-        let now = epoch.now();
-        frame.overran = now > frame.ticket.deadline;
-        self.control.returned(frame, now);
-        now
+        match &mut self.instances[module.index()] {
+            Some(instance) => run_inline(&mut self.control, instance, frame, epoch),
+            None => {
+                self.crew.hand_over(frame);
+                now
+            }
+        }
     }
 
     #[inline]
@@ -94,12 +105,39 @@ impl Conductor {
         if !self.crew.needs_control_core(&self.control) {
             self.stopwatch.end(now);
             if now >= self.timer.spin_begins(tick) {
-                return self.timer.spin(epoch, &self.hall.control_bell, tick, until);
+                if self.timer.prepare(epoch, tick) && self.warm_up(epoch, until) {
+                    return epoch.now();
+                }
+                return Timer::spin(epoch, &self.hall.control_bell, until);
             }
             until = until.min(self.timer.spin_begins(tick));
         }
         self.hall.control_bell.wait(epoch.timespec(until));
         epoch.now()
+    }
+
+    /// A core that has slept is cold, and a cold chain takes several times as long. Returns whether the bell
+    /// was waited for.
+    fn warm_up(&mut self, epoch: Epoch, until: Time) -> bool {
+        let recent = std::mem::take(&mut self.recent);
+        let time_left = until.since(epoch.now());
+        if time_left < WARM_UP_TIME / 4 {
+            return false;
+        }
+        let may_rouse = time_left > WARM_UP_TIME && self.hall.placement.control.class > Class::Prompt;
+        let roused = may_rouse && self.crew.rouse(&recent, &self.control);
+        if roused {
+            self.hall.control_bell.wait(epoch.timespec(until));
+        }
+        self.understudy.rehearse(epoch);
+        for module in recent {
+            self.control.warm(module);
+            self.instances[module.index()]
+                .iter()
+                .flat_map(|instance| &instance.body)
+                .for_each(|body| prefetch(&**body));
+        }
+        roused
     }
 
     /// Effectors are made safe first. Sinks that flush get a little longer.
@@ -115,4 +153,22 @@ impl Conductor {
         self.crew.dismiss_sinks(true, cause);
         self.crew.demote_stragglers();
     }
+}
+
+/// Runs an activation on this thread and gives its verdict. Returns the time.
+#[inline(never)] // One copy, which the understudy warms.
+pub(super) fn run_inline(
+    control: &mut Control,
+    instance: &mut Instance,
+    mut frame: Box<Frame>,
+    epoch: Epoch,
+) -> Time {
+    if frame.ticket.fault.is_some() {
+        std::thread::sleep(frame.ticket.delay());
+    }
+    instance.activate(&control.wiring, &mut frame, Probe::Live(epoch, &InhibitionFlag::default()));
+    let now = epoch.now();
+    frame.overran = now > frame.ticket.deadline;
+    control.returned(frame, now);
+    now
 }

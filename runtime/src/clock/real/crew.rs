@@ -1,6 +1,7 @@
 //! The control thread's hold on the modules' threads: hand-over, inhibition, demotion and abandonment.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use super::Hall;
@@ -129,6 +130,19 @@ impl Crew {
     #[inline]
     pub fn next_audit(&self) -> Time {
         self.away.iter().map(|away| away.audit_at).fold(Time::NEVER, Time::min)
+    }
+
+    /// Wakes the recent threads for nothing, which brings them and the kernel's paths back into the caches.
+    /// The last of them to run rings the control bell. Returns whether there is one.
+    pub fn rouse(&self, recent: &[ModuleId], control: &Control) -> bool {
+        let idle = recent.iter().filter(|&&module| control.state(module) == State::Idle);
+        let links = idle
+            .filter_map(|module| self.links[module.index()].as_ref())
+            .filter(|link| link.seat.on_control_core);
+        let last = links.clone().min_by_key(|link| link.seat.class);
+        last.inspect(|last| last.post.owes_ring.store(true, Ordering::Relaxed));
+        links.for_each(|link| link.post.bell.ring());
+        last.is_some()
     }
 
     /// Whether spinning on the control core would hold up an activation that can still be committed.

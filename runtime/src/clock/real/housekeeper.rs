@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 use super::conductor::Conductor;
 use super::crew::{Abandoned, Successor};
 use super::link::{Link, Post};
+use super::os::{Class, Thread};
 use super::secretary::Secretary;
 use super::{Epoch, Hall, worker};
 use crate::board::Frame;
@@ -41,11 +42,31 @@ pub(super) struct Housekeeper {
 
 /// Each module's latest thread. Dropping them dismisses them, so that a start that fails leaves none behind.
 #[derive(Default)]
-pub(super) struct Threads(pub Vec<(ModuleId, Arc<Post>)>);
+pub(super) struct Threads(Vec<Member>);
+
+struct Member {
+    module: ModuleId,
+    post: Arc<Post>,
+    thread: Thread,
+}
+
+impl Threads {
+    pub fn enrol(&mut self, module: ModuleId, link: &Link) {
+        self.0.retain(|member| member.module != module);
+        self.0.push(Member { module, post: link.post.clone(), thread: link.thread });
+    }
+}
+
+impl Member {
+    /// A thread that has ended must be left alone, since its number may be reused.
+    fn living_thread(&self) -> Option<Thread> {
+        (!self.post.finished.load(Ordering::Acquire)).then_some(self.thread)
+    }
+}
 
 impl Drop for Threads {
     fn drop(&mut self) {
-        self.0.iter().for_each(|(_, post)| post.dismiss(SafeCause::Fault));
+        self.0.iter().for_each(|member| member.post.dismiss(SafeCause::Fault));
     }
 }
 
@@ -77,6 +98,7 @@ impl Housekeeper {
     fn serve(&mut self, epoch: Epoch, finished: &Receiver<Conductor>) -> Option<Conductor> {
         // Counted in rounds, so that a stall of the whole process does not use them up.
         let mut rounds_left = CONTROL_PATIENCE.div_duration_f32(ROUND) as u32;
+        let mut is_frozen = false;
         while rounds_left > 0 {
             match finished.try_recv() {
                 Ok(conductor) => return Some(conductor),
@@ -88,6 +110,11 @@ impl Housekeeper {
             }
             self.log.collect();
             let now = epoch.now();
+            let next_tick = Time::from_nanos(self.hall.next_tick_ns.load(Ordering::Relaxed));
+            if is_frozen != (now.since(next_tick) > ROUND) {
+                is_frozen = !is_frozen;
+                self.move_sinks(is_frozen);
+            }
             rounds_left -= u32::from(now >= self.stop_at || self.hall.stop_is_asked.load(Ordering::Relaxed));
             self.hall.housekeeper_bell.wait(epoch.timespec(now + ROUND));
         }
@@ -103,8 +130,7 @@ impl Housekeeper {
         let instance = Instance { body: None, factory: self.factories[module.index()].clone() };
         let link = worker::spawn(&self.hall, module, instance).ok();
         if let Some(link) = &link {
-            self.threads.0.retain(|&(other, _)| other != module);
-            self.threads.0.push((module, link.post.clone()));
+            self.threads.enrol(module, link);
         }
         let successor = link.map(|link| (link, Frame::new(&self.hall.wiring, module)));
         self.successors.push((module, successor)).expect("the ring has room for every module");
@@ -113,17 +139,31 @@ impl Housekeeper {
 
     /// Returns the names of the sinks that were not made safe in time.
     fn dismiss_all(&self, cause: SafeCause) -> Vec<String> {
-        let wiring = &self.hall.wiring;
         let (sinks, others): (Vec<_>, Vec<_>) =
-            self.threads.0.iter().partition(|(module, _)| wiring.job_of(*module).role == Role::Sink);
-        for (threads, patience) in [(&sinks, SINK_PATIENCE), (&others, MODULE_PATIENCE)] {
-            threads.iter().for_each(|(_, post)| post.dismiss(cause));
+            self.threads.0.iter().partition(|member| self.is_sink(member));
+        for (members, patience) in [(&sinks, SINK_PATIENCE), (&others, MODULE_PATIENCE)] {
+            members.iter().for_each(|member| member.post.dismiss(cause));
             let last_moment = Instant::now() + patience;
-            threads.iter().for_each(|(_, post)| await_flag(&post.finished, last_moment));
+            members.iter().for_each(|member| await_flag(&member.post.finished, last_moment));
+            for straggler in members.iter().filter_map(|member| member.living_thread()) {
+                straggler.set_class(Class::Batch);
+            }
         }
         self.hall.is_over.store(true, Ordering::Relaxed);
-        let unsafe_sinks = sinks.iter().filter(|(_, post)| !post.made_safe.load(Ordering::Acquire));
-        unsafe_sinks.map(|(module, _)| wiring.module(*module).name.clone()).collect()
+        let unsafe_sinks = sinks.iter().filter(|sink| !sink.post.made_safe.load(Ordering::Acquire));
+        unsafe_sinks.map(|sink| self.hall.wiring.module(sink.module).name.clone()).collect()
+    }
+
+    /// Inline code that spins takes the control core from the sinks too. Elsewhere they can still see expiry.
+    fn move_sinks(&self, evacuate: bool) {
+        let placement = &self.hall.placement;
+        let cores = if evacuate { &placement.other_cores } else { &placement.control.cores };
+        let sinks = self.threads.0.iter().filter(|member| self.is_sink(member));
+        sinks.filter_map(Member::living_thread).for_each(|thread| thread.pin(cores));
+    }
+
+    fn is_sink(&self, member: &Member) -> bool {
+        self.hall.wiring.job_of(member.module).role == Role::Sink
     }
 }
 

@@ -28,6 +28,8 @@ pub(super) struct Post {
     dismissal: AtomicU8,
     /// The thread's CPU time before its present activation, or zero between two.
     cpu_before_ns: AtomicU64,
+    /// Asks an idle thread to ring the control bell when it wakes.
+    pub owes_ring: AtomicBool,
     pub made_safe: AtomicBool,
     pub finished: AtomicBool,
 }

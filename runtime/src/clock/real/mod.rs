@@ -12,9 +12,10 @@ mod secretary;
 mod start;
 mod stopwatch;
 mod timer;
+mod understudy;
 mod worker;
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::thread::JoinHandle;
 
@@ -34,6 +35,8 @@ struct Hall {
     housekeeper_bell: Doorbell,
     stop_is_asked: AtomicBool,
     is_over: AtomicBool,
+    /// The control thread's sign of life.
+    next_tick_ns: AtomicU64,
 }
 
 /// A system on the real clock. Dropping it ends the run and makes the sinks safe.

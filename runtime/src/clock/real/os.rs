@@ -1,4 +1,4 @@
-//! Scheduling and accounting of threads on Linux. All of the runtime's `unsafe` is here.
+//! Scheduling and accounting of threads on Linux.
 
 #![allow(unsafe_code)]
 
@@ -8,14 +8,14 @@ use rustix::mm::{MlockAllFlags, mlockall};
 use rustix::process::{Pid, Resource, getrlimit};
 use rustix::thread::{CapabilitySet, CpuSet};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Class {
-    RealTime(u8),
-    /// The best without permission: a short time slice, with which a waking thread preempts sooner.
-    Prompt,
+    Idle,
     /// Never preempts on waking. Unlike `Idle`, it can be left again without permission.
     Batch,
-    Idle,
+    /// The best without permission: a short time slice, with which a waking thread preempts sooner.
+    Prompt,
+    RealTime(u8),
 }
 
 /// A thread of this process. It must not have ended, or its number may be another's.

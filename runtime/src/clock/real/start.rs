@@ -1,6 +1,6 @@
 //! Starts the threads of a run.
 
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, Once, OnceLock, mpsc};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -14,6 +14,7 @@ use super::placement::Placement;
 use super::secretary::Secretary;
 use super::stopwatch::Stopwatch;
 use super::timer::Timer;
+use super::understudy::Understudy;
 use super::{Epoch, Hall, Running, Stopper, worker};
 use crate::BuildError;
 use crate::control::Control;
@@ -36,6 +37,7 @@ impl Running {
             housekeeper_bell: Doorbell::default(),
             stop_is_asked: AtomicBool::new(false),
             is_over: AtomicBool::new(false),
+            next_tick_ns: AtomicU64::new(0),
         });
         let mut log = Log::new(wiring.clone(), incidents, settings.log_incidents.unwrap_or(true));
         lock_memory_and_tell_what_is_lacking(hall.placement.control.class, &mut log);
@@ -46,7 +48,7 @@ impl Running {
             let mut instance = Some(instance);
             let threaded = instance.take_if(|_| !wiring.module(module).inline);
             let link = threaded.map(|instance| worker::spawn(&hall, module, instance)).transpose()?;
-            threads.0.extend(link.iter().map(|link| (module, link.post.clone())));
+            link.iter().for_each(|link| threads.enrol(module, link));
             links.push(link);
             inline.push(instance);
         }
@@ -66,6 +68,8 @@ impl Running {
             instances: inline,
             hatch,
             stopwatch: Stopwatch::new(),
+            understudy: Understudy::new(),
+            recent: heapless::Vec::new(),
         };
         let housekeeper = Housekeeper {
             hall: hall.clone(),

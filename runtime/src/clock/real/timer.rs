@@ -34,15 +34,19 @@ impl Timer {
         tick - self.spin
     }
 
-    /// Spins until the bell rings or `until`, which is at most `tick`. Returns the time.
-    #[inline]
-    pub fn spin(&mut self, epoch: Epoch, bell: &Doorbell, tick: Time, until: Time) -> Time {
-        if std::mem::replace(&mut self.decoy_is_armed_after, tick) != tick
-            && let Some(it_value) = epoch.timespec(self.spin_begins(tick + self.tick))
-        {
+    /// Arms the decoy. Returns false if that was already done for this tick.
+    pub fn prepare(&mut self, epoch: Epoch, tick: Time) -> bool {
+        let is_new = std::mem::replace(&mut self.decoy_is_armed_after, tick) != tick;
+        if let Some(it_value) = epoch.timespec(self.spin_begins(tick + self.tick)).filter(|_| is_new) {
             let once = Itimerspec { it_value, it_interval: Default::default() };
             let _ = timerfd_settime(&self.decoy, TimerfdTimerFlags::ABSTIME, &once);
         }
+        is_new
+    }
+
+    /// Spins until the bell rings or `until`, which is at most the next tick. Returns the time.
+    #[inline]
+    pub fn spin(epoch: Epoch, bell: &Doorbell, until: Time) -> Time {
         loop {
             let now = epoch.now();
             if now >= until {

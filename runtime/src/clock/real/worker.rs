@@ -71,6 +71,10 @@ impl Worker {
             if let Ok(frame) = self.frames.pop() {
                 return Ok(frame);
             }
+            if self.post.owes_ring.swap(false, Ordering::Relaxed) {
+                self.hall.control_bell.ring();
+                continue;
+            }
             let expires = self.instance.expires();
             match self.hall.epoch.get().filter(|_| expires != Time::NEVER) {
                 Some(epoch) if epoch.now() >= expires => {

@@ -1,0 +1,32 @@
+//! Fetches into the cache what a module's next activation will touch. It changes nothing.
+
+use super::Control;
+use crate::ModuleId;
+use crate::prefetch::prefetch;
+
+impl Control {
+    pub fn warm(&self, module: ModuleId) {
+        let (member, spec) = (&self.members[module.index()], self.wiring.module(module));
+        let job = &self.wiring.jobs[spec.job];
+        prefetch(member);
+        prefetch(spec);
+        prefetch(job);
+        prefetch(&job.members[..]);
+        prefetch(&self.jobs[spec.job]);
+        self.triggers.warm(spec.job);
+        let Some(frame) = &member.frame else { return };
+        prefetch(&**frame);
+        prefetch(&frame.modification);
+        prefetch(&*frame.snapshot.entries);
+        for port in &frame.modification.writes {
+            port.warm();
+        }
+        for &entry in job.reads.iter().chain(&job.writes) {
+            let (cell, spec) = (&self.board.cells[entry], &self.wiring.entries[entry]);
+            prefetch(cell);
+            prefetch(&*cell.offers);
+            prefetch(&spec.wakes[..]);
+            prefetch(&spec.guards);
+        }
+    }
+}
