@@ -59,6 +59,8 @@ impl Health {
 
 /// The queue's entrance. It waits while the queue is full, and discards once the disk is given up.
 pub(super) struct Pipe {
+    /// This much of what comes next is left out.
+    pub bytes_to_skip: usize,
     health: Arc<Health>,
     block: Vec<u8>,
     blocks: Option<SyncSender<Vec<u8>>>,
@@ -71,12 +73,17 @@ impl Pipe {
         let thread = thread::Builder::new().name("takt-disk".into());
         let shared = health.clone();
         let thread = thread.spawn(move || store(&mut *storage, &queue, &shared))?;
-        Ok(Pipe { health, block: Vec::new(), blocks: Some(blocks), thread: Some(thread) })
+        Ok(Pipe { bytes_to_skip: 0, health, block: Vec::new(), blocks: Some(blocks), thread: Some(thread) })
     }
 }
 
 impl Write for Pipe {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        if self.bytes_to_skip > 0 {
+            let skipped = bytes.len().min(self.bytes_to_skip);
+            self.bytes_to_skip -= skipped;
+            return Ok(skipped);
+        }
         let taken = bytes.len().min(BLOCK_BYTES - self.block.len());
         self.block.extend_from_slice(&bytes[..taken]);
         self.health.bytes.fetch_add(taken as u64, Ordering::Relaxed);

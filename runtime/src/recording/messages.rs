@@ -69,6 +69,7 @@ pub(super) struct Messages {
     /// Each one's name and text.
     pub schemas: BTreeMap<u16, (String, Vec<u8>)>,
     pub damage: Option<Damage>,
+    in_summary: bool,
     is_over: bool,
 }
 
@@ -89,6 +90,7 @@ impl Messages {
             channels: BTreeMap::new(),
             schemas: BTreeMap::new(),
             damage: None,
+            in_summary: false,
             is_over: false,
         })
     }
@@ -100,6 +102,13 @@ impl Messages {
                 None => break,
                 Some(Ok(LinearReadEvent::ReadRequest(wanted))) => {
                     self.feed(wanted).map_err(|error| ReadError::new(&self.path, error))?;
+                    continue;
+                }
+                Some(Ok(LinearReadEvent::Record { opcode, .. }))
+                    if opcode == op::DATA_END || (self.in_summary && opcode != 0) =>
+                {
+                    // The summary repeats definitions, without a checksum.
+                    self.in_summary = true;
                     continue;
                 }
                 Some(Ok(LinearReadEvent::Record { opcode: 0, .. })) => Err("zeros follow".to_owned()),
@@ -138,7 +147,6 @@ impl Messages {
         Ok(())
     }
 
-    /// A definition stands as it was first made, since its repetition in the summary has no checksum.
     fn digest(&mut self, record: Record<'static>) -> Option<Message> {
         match record {
             Record::Schema { header, data } => {

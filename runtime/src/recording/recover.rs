@@ -58,6 +58,7 @@ pub fn recover(
     let health = Arc::new(Health::default());
     let file = disk::create(copy, overwrite).map_err(unwritable)?;
     let mut writer = Writer::new(Box::new(file), health.clone()).map_err(unwritable)?;
+    writer.max_indexed_chunks = usize::MAX;
     copy_messages(&mut Messages::open(original)?, &mut writer)?;
     writer.close();
     health.error().map_or(Ok(recovered), |error| Err(unwritable(io::Error::other(error))))
