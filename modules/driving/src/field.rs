@@ -163,7 +163,10 @@ impl<'a> Pilot<'a> {
             Some(pass) => (pass.speed_mps.min(bend_mps()), style.gentle_mps2),
             None => {
                 let catch_up_mps = tuning.reflex.catch_up_mps;
-                let nominal_mps2 = (next.speed_mps - fix.nominal.speed_mps).abs() / control_s;
+                // Until a trajectory begins, the way to its first state counts as part of it.
+                let begun = state.time_s + control_s / 2.0 > self.trajectory.states()[0].time_s;
+                let from_mps = if begun { fix.nominal.speed_mps } else { speed_mps };
+                let nominal_mps2 = (next.speed_mps - from_mps).abs() / control_s;
                 let wanted_mps = next.speed_mps + (lag_m / CATCH_UP_S).clamp(-catch_up_mps, catch_up_mps);
                 (wanted_mps, style.firm_mps2.max(HEADROOM * nominal_mps2))
             }
