@@ -14,13 +14,13 @@ const HEADROOM: f64 = 1.25;
 /// An adaptation slows for the bend that lies this far ahead.
 const BEND_PREVIEW_S: f64 = 1.5;
 
-/// The speeds allowed here and now. Speed zones change it on its way to the board.
+/// The speeds and the gap allowed here and now. Speed zones change it on its way to the board.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Pace {
     pub state: VehicleState,
     pub cruise_mps: f64,
     pub top_mps: f64,
-}
+ pub gap_s: f64, }
 
 /// What Slow down asks of the field.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

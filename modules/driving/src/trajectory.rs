@@ -2,7 +2,7 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use taktboard_world::{Point, VehicleState, wrap_angle};
+use taktboard_world::{Destination, Point, VehicleState, wrap_angle};
 
 use crate::Setup;
 use crate::route::Basis;
@@ -79,6 +79,22 @@ impl Trajectory {
         points.clear();
         distances_m.clear();
         *self = Self { points, distances_m, clearances_m, ..Self::default() };
+    }
+
+    /// Becomes what is left of `earlier` from `time_s` on. It must be empty.
+    pub(crate) fn resume(&mut self, earlier: &Self, time_s: f64) {
+        earlier.states_from(time_s).iter().for_each(|state| self.push(*state));
+        earlier.points[earlier.timed..].iter().for_each(|point| self.push_run_out(*point));
+        let driven_m = earlier.length_m() - self.length_m();
+        self.to_go_m = earlier.to_go_m.map(|to_go_m| to_go_m - driven_m);
+        (self.author, self.memory) = (earlier.author, earlier.memory);
+        (self.punctual, self.crosses_over) = (earlier.punctual, earlier.crosses_over);
+    }
+
+    /// The states from the last one that is not after `time_s`.
+    pub(crate) fn states_from(&self, time_s: f64) -> &[VehicleState] {
+        let passed = self.states().partition_point(|state| state.time_s <= time_s + Destination::TIME_TOLERANCE_S);
+        &self.states()[passed.saturating_sub(1)..]
     }
 
     pub(crate) fn reserve(&mut self, points: usize) {

@@ -119,8 +119,9 @@ parameters! {
         aftermath_s: f64 = 1.5,
         /// Rounds of 32 candidates that refine a good trajectory.
         rounds: u32 = 4,
-        /// The most rounds, used while no candidate is safe and on target.
-        max_rounds: u32 = 48,
+        /// The most effort, spent while no candidate is safe and on target. One unit is a round of 32
+        /// steps on an empty road.
+        max_effort: u32 = 128,
         /// Steering aims at least this far ahead.
         min_look_m: f64 = 2.5 * scale.length,
         /// A lane change counts as this much extra route.
@@ -159,6 +160,18 @@ parameters! {
         miss: f32 = 1000.0,
         /// Each vehicle length by which it is missed, once.
         miss_length: f32 = 100.0,
+        /// Each vehicle length from where the lenient search would soon be, once.
+        straying: f32 = 100.0,
+        /// In the lenient search: each vehicle length driven a vehicle's width deep in a wall.
+        trespass: f32 = 4000.0,
+        /// In the lenient search: a vehicle's width deep in an object.
+        intrusion: f32 = 1000.0,
+        /// In the lenient search: the share of all discomfort that still counts.
+        leniency: f32 = 0.05,
+        /// In the lenient search: missing the destination, once.
+        lenient_miss: f32 = 20.0,
+        /// In the lenient search: each vehicle length by which it is missed, once.
+        lenient_miss_length: f32 = 200.0,
     }
 }
 

@@ -22,10 +22,13 @@ pub(crate) const DEADLINE: Duration = Duration::from_millis(250);
 const MAP_DEADLINE: Duration = Duration::from_secs(10);
 /// A command outlives this many periods.
 const COMMAND_PERIODS: u32 = 3;
-/// A pessimistic time for one round of the sampling planner. It spreads checkpoints on the virtual clock.
-const ROUND: Duration = Duration::from_micros(200);
+/// The time for a unit of the sampling planner's effort. It spreads checkpoints on the virtual clock.
+const EFFORT: Duration = Duration::from_micros(50);
+/// The planner is warned this long before its budget ends, to finish its round and hand in.
+const HANDING_IN: Duration = Duration::from_micros(200);
 const FALLBACK_BUDGET: Duration = Duration::from_millis(2);
 const PERCEPTION_RESTARTS: u32 = 3;
+const MAX_GAP_S: f64 = 5.0;
 const ORDERS: usize = 16;
 
 /// The driver's places on the board. Times are seconds on the system's clock.
@@ -92,6 +95,8 @@ pub(crate) struct Wires {
     /// The place that the last order asked to visit.
     pub visit: Entry<Option<Point>>,
     pub agent: Agent<Driving>,
+ pub top_speed_mps: Entry<f64>,
+ pub gap_s: Entry<f64>,
 }
 
 impl Wires {
@@ -111,6 +116,7 @@ impl Wires {
         system.lifetime(command, COMMAND_PERIODS * setup.period);
         system.seal(command);
         system.may_stay_empty(orders);
+let (top_mps, gap_s) = (setup.vehicle.max_speed_mps, setup.tuning.style.gap_s);
         Self {
             state: system.entry("state"),
             road: system.entry("road"),
@@ -133,6 +139,8 @@ impl Wires {
             pass: preset(system, "pass", None),
             visit: preset(system, "visit", None),
             agent: Agent::new(system, situation),
+            top_speed_mps: system.parameter("top_speed_mps", top_mps, 0.0..=top_mps),
+            gap_s: system.parameter("gap_s", gap_s, 0.0..=gap_s.max(MAX_GAP_S)),
         }
     }
 }
@@ -225,7 +233,7 @@ fn add_perception(system: &mut System, wires: Wires, setup: &Setup, parts: &Part
         .reads(wires.road)
         .reads(wires.mission)
         .reads(wires.restraint)
-        .reads(wires.question)
+        .reads(wires.question).reads(wires.top_speed_mps).reads(wires.gap_s)
         .reads(wires.agent.goals)
         .reads(wires.others)
         .reads(wires.situation)
@@ -303,8 +311,8 @@ fn add_planning(system: &mut System, wires: Wires, setup: &Setup, parts: &Parts)
         .writes(wires.trajectory)
         .budget(budget)
         .deadline(deadline)
-        .checkpoints((budget.as_nanos() / ROUND.as_nanos()).max(1) as _)
-        .warn_before(deadline - budget.saturating_sub(ROUND))
+        .checkpoints((budget.as_nanos() / EFFORT.as_nanos()).max(1) as _)
+        .warn_before(deadline - budget.saturating_sub(HANDING_IN))
         .hang_after(3 * deadline)
         .optional()
         .id();

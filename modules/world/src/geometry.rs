@@ -17,6 +17,7 @@ pub struct Point {
 
 impl Point {
     /// The point at `x`, `y`.
+    #[inline]
     pub const fn new(x: f64, y: f64) -> Self {
         Self { x, y }
     }

@@ -14,22 +14,22 @@ const LIFETIME_PERIODS: f64 = 2.5;
 pub(crate) fn slow_down(wires: &Wires, setup: &Setup, cx: &mut Context) -> Outcome {
     let slower = cx.read(wires.situation).and_then(|situation| situation.slower);
     let before = cx.read(wires.slowing).copied().flatten();
-    let slowing =
-        Cockpit::read(wires, setup, cx).zip(slower).and_then(|(cockpit, slower)| decide(&cockpit, &slower));
+    let known = Cockpit::read(wires, setup, cx).zip(slower).zip(cx.read(wires.pace));
+    let slowing = known.and_then(|((cockpit, slower), pace)| decide(&cockpit, &slower, pace.gap_s));
     if slowing != before {
         cx.write(wires.slowing, slowing);
     }
     Ok(())
 }
 
-fn decide(cockpit: &Cockpit, slower: &Slower) -> Option<Slowing> {
+fn decide(cockpit: &Cockpit, slower: &Slower, gap_s: f64) -> Option<Slowing> {
     let Cockpit { pilot, state, field, .. } = cockpit;
     let (style, adaptation) = (&pilot.setup.tuning.style, &pilot.setup.tuning.adaptation);
     // A trajectory that is timed to its destination has weighed the gap already.
     if field.pass.is_some() || pilot.trajectory.punctual && !slower.unforeseen && field.cap_mps.is_none() {
         return None;
     }
-    let surplus_m = slower.gap_m - style.standstill_gap_m - style.gap_s * slower.speed_mps;
+    let surplus_m = slower.gap_m - style.standstill_gap_m - gap_s * slower.speed_mps;
     let closing_mps =
         (surplus_m / adaptation.closing_s).min((2.0 * style.gentle_mps2 * surplus_m.abs()).sqrt());
     // A gap that is merely short is opened gently.

@@ -89,6 +89,11 @@ impl Walls {
         touched
     }
 
+    #[inline]
+    pub fn segment(&self, wall: usize) -> [Point; 2] {
+        self.segments[wall]
+    }
+
     /// Replaces `found` with the walls that may lie within `bounds`.
     pub fn within(&self, bounds: Bounds, found: &mut Vec<usize>) {
         found.clear();

@@ -25,10 +25,11 @@ pub(super) fn assess(
     let (before, mission) = (cx.read(wires.situation), cx.read(wires.mission));
     let mut situation = progress(before, state, mission, version(cx, wires.mission));
     let cruise_mps = mission.and_then(|mission| mission.cruise_speed_mps);
-    let limits = [cruise_mps, cx.read(wires.restraint).and_then(|restraint| restraint.top_speed_mps)];
+    let limits = [cruise_mps, cx.read(wires.top_speed_mps).copied(), cx.read(wires.restraint).and_then(|restraint| restraint.top_speed_mps)];
     let pace = Pace {
         state: *state,
-        cruise_mps: cruise_mps.unwrap_or(situation.start_speed_mps.max(setup.tuning.style.town_speed_mps)),
+ gap_s: cx.read(wires.gap_s).copied().unwrap_or(setup.tuning.style.gap_s),
+ cruise_mps: cruise_mps.unwrap_or(situation.start_speed_mps.max(setup.tuning.style.town_speed_mps)),
         top_mps: limits
             .into_iter()
             .flatten()
@@ -52,14 +53,17 @@ pub(super) fn assess(
         let unforeseen = outlook.unforeseen();
         situation.slower = outlook.slower().map(|slower| Slower {
             unforeseen: unforeseen == Some(slower.id),
+ outrun: others.predicted && outlook.outruns(&slower),
             acquaintance: acquaintance(wires, setup, cx, others, &slower, state.time_s),
             ..slower
         });
         let pass = cx.read(wires.pass).copied().flatten();
+        situation.overtaken = pass.map(|pass| pass.trajectory).or(before.and_then(|before| before.overtaken));
         situation.adapting = pass.is_some() || cx.read(wires.slowing).is_some_and(Option::is_some);
         situation.blocked_s = blocked_s(&outlook, &situation, before);
         let failing = unforeseen.is_some() && situation.slower.is_none_or(|slower| !slower.unforeseen);
-        let outdated = route.is_some_and(|route| cockpit.pilot.trajectory.basis != Some(route.basis));
+        let trajectory = cockpit.pilot.trajectory;
+        let outdated = route.is_some_and(|route| trajectory.basis != Some(route.basis)) || situation.overtaken == Some(trajectory.serial);
         situation.trajectory_stale &=
             is_stale(&outlook, others.predicted, unforeseen.is_some(), failing || outdated);
     }
@@ -132,7 +136,8 @@ fn blocked_s(outlook: &Outlook, situation: &Situation, before: Option<&Situation
     let can_wait = situation.slower.is_some()
         && !trajectory.unsafe_to_drive
         && situation.time_left_s.is_none_or(|left_s| left_s > adaptation.max_pass_s);
-    let blocked = trajectory.crosses_over || trajectory.falls_short && !can_wait || outlook.lane_is_blocked();
+    let falls_short = trajectory.falls_short && situation.overtaken != Some(trajectory.serial);
+    let blocked = trajectory.crosses_over || falls_short && !can_wait || outlook.lane_is_blocked();
     let recent = |blocked_s: &f64| state.time_s - blocked_s < adaptation.clear_s;
     match field.pass {
         Some(_) => None,

@@ -42,6 +42,14 @@ impl Outlook<'_> {
         })
     }
 
+    /// Whether the timetable ends further on than `slower` gets at its present speed.
+    pub fn outruns(&self, slower: &Slower) -> bool {
+        let Cockpit { pilot, state, .. } = self.cockpit;
+        let (trajectory, end_s) = (pilot.trajectory, pilot.trajectory.end_s());
+        let left_m = trajectory.distance_m(trajectory.place_at_time(end_s)) - pilot.fix(&state).distance_m;
+        left_m > slower.gap_m + slower.length_m + slower.speed_mps * (end_s - state.time_s)
+    }
+
     /// Whether a vehicle in sight is changing its speed markedly.
     pub fn is_busy(&self) -> bool {
         self.in_sight().any(|track| track.acceleration_mps2.abs() > self.setup().tuning.refresh.busy_mps2)
@@ -67,7 +75,7 @@ impl Outlook<'_> {
                     length_m: body.length_m,
                     width_m: body.width_m,
                     speed_mps: (track.speed_mps * alignment).max(0.0),
-                    unforeseen: false,
+                    unforeseen: false, outrun: false,
                     acquaintance: Acquaintance::Settled,
                 })
         };

@@ -62,6 +62,8 @@ pub(super) struct Controls<F> {
     rates_mps2: [F; 3],
     speed_changes_s: [F; 2],
     look_s: F,
+    look_m: F,
+    fidelity: F,
     daring: F,
     arrival_s: F,
     /// Where the rear axle should be on the guide by then.
@@ -70,7 +72,7 @@ pub(super) struct Controls<F> {
     step_s: f32,
     spacing_m: f32,
     wheelbase_m: f32,
-    min_look_m: f32,
+
     grip_mps2: f32,
     firm_mps2: f32,
     power: f32,
@@ -99,6 +101,8 @@ impl<F: Floats> Controls<F> {
             rates_mps2: load!(rates_mps2: 0 1 2),
             speed_changes_s: load!(speed_changes_s: 0 1),
             look_s: load!(look_s),
+            look_m: load!(look_m),
+            fidelity: load!(fidelity),
             daring: load!(daring),
             arrival_s: zero
                 .each(|i| if stage.targets[batch[i].guide].placed { batch[i].arrival_s } else { 0.0 }),
@@ -107,7 +111,7 @@ impl<F: Floats> Controls<F> {
             step_s: stage.request.step_s as f32,
             spacing_m: atlas.spacing_m as f32,
             wheelbase_m: vehicle.wheelbase_m as f32,
-            min_look_m: tuning.search.min_look_m as f32,
+
             grip_mps2: GRIP_SHARE * vehicle.max_acceleration_mps2 as f32,
             firm_mps2: tuning.style.firm_mps2 as f32,
             power: GRIP_SHARE * (vehicle.max_acceleration_mps2 * vehicle.power_limit_speed_mps) as f32,
@@ -134,20 +138,25 @@ impl<F: Floats> Controls<F> {
     ) -> Inputs<F> {
         Inputs {
             acceleration_mps2: self.accelerate(motion, here, place, time_s),
-            steer_rad: self.steer(motion, rails, place, time_s),
+            steer_rad: self.steer(motion, rails, here, place, time_s),
         }
     }
 
     #[inline(always)]
-    fn steer(&self, motion: &Motion<F>, rails: &Rails<F>, place: F, time_s: f32) -> F {
+    fn steer(&self, motion: &Motion<F>, rails: &Rails<F>, here: &Lookup<F>, place: F, time_s: f32) -> F {
         let speed = motion.speed_mps;
-        let aim_place = place + (speed * self.look_s + self.min_look_m) * (1.0 / self.spacing_m);
+        let aim_place = place + (speed * self.look_s + self.look_m) * (1.0 / self.spacing_m);
         let there = rails.at(aim_place);
         let offset_m = part(self.offsets_m, self.offset_changes_s, time_s, self.step_s);
         let on_line = there.position.moved(there.forward, (aim_place - there.index) * self.spacing_m);
         let to_aim = on_line.moved(there.forward.left(), offset_m).minus(motion.rear);
         let most = speed.all(STEERING_GRIP_SHARE * self.grip_mps2) / speed.squared().at_least(1e-3);
-        let curvature = (motion.forward.cross(to_aim) * 2.0 / to_aim.dot(to_aim).at_least(1e-6)).within(most);
+        let pursuit = motion.forward.cross(to_aim) * 2.0 / to_aim.dot(to_aim).at_least(1e-6);
+        // Pursuit cuts corners by as much as the guide's curvature here differs from that of its chord.
+        let chord = there.position.minus(here.position);
+        let cutting =
+            (here.forward.cross(chord) - chord.cross(there.forward)) * 2.0 / chord.dot(chord).at_least(1e-6);
+        let curvature = (pursuit + cutting * self.fidelity).within(most);
         // Near enough to the arctangent for an aim, and monotonic up to the limit.
         let tangent = (curvature * self.wheelbase_m).within(speed.all(1.8));
         let wanted_rad =

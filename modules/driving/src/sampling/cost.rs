@@ -13,12 +13,39 @@ use crate::tuning::Costs;
 const CRASH: f32 = 50_000.0;
 /// A miss by more vehicle lengths than this is no worse.
 const MAX_MISS_LENGTHS: f32 = 20.0;
+/// Straying from a lure by more vehicle lengths than this is no worse.
+const MAX_STRAY_LENGTHS: f32 = 3.0;
+/// Standing where the vehicle could crawl costs this share of standing where it could cruise.
+const CRAWL_WEIGHT: f32 = 0.7;
 /// A miss of 1 m/s counts as one of this many metres.
 const MISS_SPEED_S: f32 = 1.0;
 /// The estimate of the distance to a wall may be short by this share of the vehicle's width.
 const WALL_DOUBT_WIDTHS: f32 = 0.05;
 /// Deep inside a likely object, nearness counts as at most this multiple of touching it.
 const MAX_NEARNESS: f32 = 2.0;
+
+/// In a lenient search, any contact counts as at least this deep.
+pub(super) const GRAZE_WIDTHS: f32 = 0.05;
+
+/// The costs of a lenient search, which is after any way to the destination, however uncomfortable.
+pub(super) fn lenient(costs: &Costs) -> Costs {
+    let ease = costs.leniency;
+    Costs {
+        speed: ease * costs.speed,
+        speeding: ease * costs.speeding,
+        acceleration: ease * costs.acceleration,
+        harshness: ease * costs.harshness,
+        cornering: ease * costs.cornering,
+        steering: ease * costs.steering,
+        offset: ease * costs.offset,
+        wall: ease * costs.wall,
+        nearness: ease * costs.nearness,
+        tailgating: ease * costs.tailgating,
+        miss: costs.lenient_miss,
+        miss_length: costs.lenient_miss_length,
+        ..*costs
+    }
+}
 
 /// What a collision at `step` costs: much less after the destination than before.
 pub(super) fn crash_cost(stage: &Stage, step: usize, arrival: Option<usize>) -> f32 {
@@ -95,7 +122,7 @@ impl<'a, F: Floats> Judge<'a, F> {
         let vehicle = stage.request.vehicle;
         Self {
             stage,
-            costs: stage.request.tuning.costs,
+            costs: stage.costs,
             zero,
             window_s: [load!(targets.window_s[0]), load!(targets.window_s[1])],
             boxed: load!(targets.boxed).over(0.0),
@@ -126,12 +153,13 @@ impl<'a, F: Floats> Judge<'a, F> {
         let (zero, never) = (self.zero, self.zero.under(0.0));
         Marks {
             running: !never,
-            cost: self.toll,
+            // A lenient search has no use for a guide that cannot arrive.
+ cost: if self.stage.lenient { self.toll * 1e3 } else { self.toll },
             steps: zero,
             crashed: never,
             arrival: zero.all(FAR),
             miss_m: zero.all(FAR),
-            missed: !self.toll.under(self.costs.miss),
+            missed: !self.toll.under(self.stage.request.tuning.costs.miss),
             wall_floor_m: zero.all(-FAR),
         }
     }
@@ -191,14 +219,14 @@ impl<'a, F: Floats> Judge<'a, F> {
         Pair { x: self.zero.all(point.x as f32), y: self.zero.all(point.y as f32) }
     }
 
-    /// The cost rate of nearness to objects, and who collides, by the separating-axis test.
+    /// The cost rate of nearness to objects, and how deep a certain one is struck, by the separating-axis test.
     #[inline(always)]
-    pub fn traffic(&self, motion: &Motion<F>, running: F::Mask, step: usize, nearby: &[u32]) -> (F, F::Mask) {
+    pub fn traffic(&self, motion: &Motion<F>, running: F::Mask, step: usize, nearby: &[u32]) -> (F, F) {
         let Request { prediction, tuning, .. } = self.stage.request;
         let style = &tuning.style;
         let centre = motion.rear.moved(motion.forward, self.zero.all(self.to_centre_m));
         let wanted_gap_m = motion.speed_mps.abs() * style.gap_s as f32 + style.standstill_gap_m as f32;
-        let (mut nearness, mut least_gap_m, mut struck) = (self.zero, wanted_gap_m, self.zero.under(0.0));
+        let (mut nearness, mut least_gap_m, mut overlap_m) = (self.zero, wanted_gap_m, self.zero);
         for &index in nearby {
             let Some(presence) = prediction.courses()[index as usize].at(step) else { continue };
             let body = &presence.body;
@@ -225,11 +253,30 @@ impl<'a, F: Floats> Judge<'a, F> {
             let leads = ahead_m.over(0.0) & across_m.under(0.0) & alignment.over(0.5);
             least_gap_m = F::select(leads, least_gap_m.least(along_m), least_gap_m);
             if presence.certain {
-                struck = struck | apart_m.under(style.contact_m as f32);
+                overlap_m = overlap_m.most(self.zero.all(style.contact_m as f32) - apart_m);
             }
         }
         let tailgating = (self.zero.all(1.0) - least_gap_m.at_least(0.0) / wanted_gap_m).squared();
-        (nearness * self.costs.nearness + tailgating * self.costs.tailgating, struck)
+        (nearness * self.costs.nearness + tailgating * self.costs.tailgating, overlap_m)
+    }
+
+    /// The cost rate that stands in for a collision in a lenient search. Walls count by distance, or it
+    /// would pay to rush through them.
+    #[inline(always)]
+    pub fn trespass(
+        &self,
+        marks: &Marks<F>,
+        motion: &Motion<F>,
+        wall_m: F,
+        overlap_m: F,
+        skids: F::Mask,
+    ) -> F {
+        let contact_m = self.stage.request.tuning.style.contact_m as f32;
+        let depth = |depth_m: F| (depth_m * (0.5 / self.half_width_m) + GRAZE_WIDTHS).only(depth_m.over(0.0));
+        let in_wall =
+            depth(marks.wall_floor_m + contact_m - wall_m) + self.zero.all(GRAZE_WIDTHS).only(skids);
+        let walls = in_wall * motion.speed_mps * (0.5 * self.costs.trespass / self.half_length_m);
+        (walls + depth(overlap_m) * self.costs.intrusion).only(!marks.arrival.under(FAR))
     }
 
     /// Ends the candidates that collide at `step`.
@@ -296,7 +343,9 @@ impl<'a, F: Floats> Judge<'a, F> {
         let wanted_mps = self.cruise_mps.least(here.limit_mps).least(here.easy_speed_squared.sqrt());
         let offset = here.forward.cross(motion.rear.minus(here.position)).abs() * (1.0 / self.half_width_m);
         let effort = input.acceleration_mps2.abs();
-        ((speed - wanted_mps) * per_cruise).squared() * costs.speed
+        // Where only a crawl is possible, standing still must not be as good.
+        let dawdling = (wanted_mps - speed).at_least(0.0) / wanted_mps.at_least(0.1 / per_cruise);
+        (((speed - wanted_mps) * per_cruise).squared().most(dawdling.squared() * CRAWL_WEIGHT)) * costs.speed
             + ((speed - here.limit_mps).at_least(0.0) * (10.0 * per_cruise)).at_most(3.0).squared()
                 * costs.speeding
             + (effort * per(style.gentle_mps2)).squared() * costs.acceleration
@@ -306,6 +355,13 @@ impl<'a, F: Floats> Judge<'a, F> {
                 * costs.steering
             + offset * costs.offset
             + (wall_m * -per(style.wall_margin_m) + 1.0).at_least(0.0).at_most(1.5).squared() * costs.wall
+    }
+
+    #[inline(always)]
+    pub fn straying(&self, motion: &Motion<F>, step: usize) -> F {
+        let Some((_, lure)) = self.stage.lure.filter(|(at, _)| *at == step) else { return self.zero };
+        let off = self.splat(lure).minus(motion.rear);
+        (off.dot(off).sqrt() * (0.5 / self.half_length_m)).at_most(MAX_STRAY_LENGTHS) * self.costs.straying
     }
 
     #[inline(always)]

@@ -15,6 +15,10 @@ pub(super) const MAX_SAMPLES: usize = 2048;
 pub(super) const FAR: f32 = 1e9;
 /// Bends are measured over this many samples each way, which smooths the corners of a polyline.
 const BEND_SAMPLES: usize = 4;
+/// And over this many, which shows a long bend of many slight corners.
+const SWEEP_SAMPLES: usize = 16;
+/// The greatest multiple of the usual cornering for a late vehicle.
+const MAX_URGENCY: f64 = 2.0;
 /// A lane change that the route needs happens at most this many samples into its lane.
 const CHANGE_SAMPLES: usize = 20;
 
@@ -39,6 +43,8 @@ pub(super) struct Guide {
     /// The sample at which the road ends.
     pub end: f32,
     pub gate: Option<Gate>,
+    /// Whether it has a tight bend, in which it must be followed closely.
+    pub fitted: bool,
     /// From the vehicle to a destination, past the guide's end too.
     pub to_go_m: f64,
     /// The first traffic light's sample, and when it is red next.
@@ -63,6 +69,7 @@ impl Guide {
         origin: Point,
         wanted: usize,
         samples: &mut Vec<Sample>,
+        walls: &mut Vec<usize>,
     ) -> Self {
         let Request { atlas, route, .. } = request;
         let start = Spot { lane: chain.lanes[0], station: chain.station };
@@ -72,6 +79,7 @@ impl Guide {
             count: 0,
             end: FAR,
             gate: None,
+            fitted: false,
             to_go_m: UNREACHABLE_M,
             light: (FAR, [FAR; 2]),
             own_side_m: own_side_m(&atlas.lanes[start.lane], atlas.station(start)),
@@ -118,6 +126,7 @@ impl Guide {
         if let Some(line) = line.filter(|line| *line < guide.light.0) {
             guide.light = (line, [0.0, FAR]);
         }
+        guide.fitted = super::bend::fit(request, origin, &mut samples[guide.first..], walls);
         guide.ease(request, &mut samples[guide.first..]);
         guide
     }
@@ -158,11 +167,22 @@ impl Guide {
         }
     }
 
+    /// From 1, when cruising meets the last time window, up to `MAX_URGENCY`.
+    fn urgency(&self, request: &Request) -> f64 {
+        let ends_s = request.mission.destinations.iter().map(|to| to.time_s.map_or(f64::INFINITY, |window| window.end));
+        let left_s = ends_s.fold(0.0, f64::max) - request.start.time_s;
+        let share = self.to_go_m / (left_s * request.cruise_speed_mps);
+        if self.to_go_m < UNREACHABLE_M && share > 1.0 { share.min(MAX_URGENCY) } else { 1.0 }
+    }
+
     /// Fills in the easy speeds, backwards from the end.
     fn ease(&self, request: &Request, samples: &mut [Sample]) {
         let (vehicle, style, spacing_m) = (request.vehicle, &request.tuning.style, request.atlas.spacing_m);
-        let gain = (2.0 * style.gentle_mps2 * spacing_m) as f32;
-        let bend = (style.cornering_mps2 * spacing_m) as f32 * (2 * BEND_SAMPLES) as f32;
+        // A vehicle that is late for a distant destination brakes later and corners harder.
+        let urgency = self.urgency(request);
+        let gain = (2.0 * (style.gentle_mps2 * urgency).min(style.firm_mps2) * spacing_m) as f32;
+        let bend = (style.cornering_mps2 * urgency * spacing_m) as f32;
+        let rounding = (spacing_m / (4.0 * style.wall_margin_m)) as f32;
         let nose_m = vehicle.rear_axle_to_centre_m + vehicle.length_m / 2.0 + style.standstill_gap_m / 2.0;
         let barrier = if self.light.1 == [0.0, FAR] { self.light.0.min(self.end) } else { self.end };
         let mut slow = (barrier - (nose_m / spacing_m) as f32, 0.0);
@@ -178,10 +198,15 @@ impl Guide {
         }
         let (last, mut allowed) = (samples.len() - 1, FAR);
         for index in (0..=last).rev() {
-            let a = samples[index.saturating_sub(BEND_SAMPLES)].forward;
-            let b = samples[(index + BEND_SAMPLES).min(last)].forward;
-            let turn = (a[0] * b[1] - a[1] * b[0]).abs().max(1e-6);
-            allowed = (allowed + gain).min(bend / turn);
+            let turn = |reach: usize| {
+                let (a, b) = (samples[index.saturating_sub(reach)].forward, samples[(index + reach).min(last)].forward);
+                ((a[0] - b[0]) * (a[0] - b[0]) + (a[1] - b[1]) * (a[1] - b[1])).sqrt()
+            };
+            // A slight kink in the lane's polyline can be rounded off within half the wall margin.
+            let kink = turn(BEND_SAMPLES);
+            let near = (kink / (2 * BEND_SAMPLES) as f32).min(kink * kink * rounding);
+            let turn = near.max(turn(SWEEP_SAMPLES) / (2 * SWEEP_SAMPLES) as f32).max(1e-7);
+            allowed = (allowed + gain).min(bend / turn).min(samples[index].easy_speed_squared);
             samples[index].easy_speed_squared =
                 allowed.min(slow.1 * slow.1 + gain * (slow.0 - index as f32).max(0.0));
         }

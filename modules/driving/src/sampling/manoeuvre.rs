@@ -9,9 +9,9 @@ use crate::Request;
 
 /// Steering looks this far ahead in ordinary driving, and between these limits in any.
 const LOOK_S: f32 = 0.8;
-const LOOK_RANGE_S: (f32, f32) = (0.25, 2.5);
+const LOOK_RANGE_S: (f32, f32) = (0.1, 2.5);
 /// The least and the greatest multiple of a bend's easy speed.
-const DARING_RANGE: (f32, f32) = (0.5, 4.0);
+const DARING_RANGE: (f32, f32) = (0.3, 4.0);
 
 /// A guide, three lateral offsets in turn, and three speeds in turn.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -23,7 +23,11 @@ pub(super) struct Manoeuvre {
     /// The acceleration towards each speed.
     pub rates_mps2: [f32; 3],
     pub speed_changes_s: [f32; 2],
+    /// Steering aims this far ahead in time, plus `look_m`.
     pub look_s: f32,
+    pub look_m: f32,
+    /// From 0 for pure pursuit, which cuts corners, to 1 for the guide's own curvature.
+    pub fidelity: f32,
     /// The multiple of a bend's easy speed to take it at.
     pub daring: f32,
     /// Until this time the third speed gives way to homing in on the target. Zero for no homing.
@@ -69,7 +73,7 @@ impl Dice {
 
     /// Within ±1, and mostly small, so that one kind of change serves both coarse and fine search.
     fn nudge(&mut self) -> f32 {
-        self.between(-1.0, 1.0) * self.unit()
+        self.between(-1.0, 1.0) * self.unit() * if self.chance(0.3) { 0.2 } else { 1.0 }
     }
 }
 
@@ -87,15 +91,25 @@ pub(super) struct Breeder<'a> {
 impl Breeder<'_> {
     /// Keeps to a guide at one speed.
     fn steady(&self, guide: usize, speed_mps: f32, rate_mps2: f64) -> Manoeuvre {
-        Manoeuvre {
+        let steady = Manoeuvre {
             guide,
             offsets_m: [0.0; 3],
             speeds_mps: [speed_mps; 3],
             rates_mps2: [rate_mps2 as f32; 3],
             look_s: if self.offsets_m[guide].abs() > self.width_m() { 2.0 * LOOK_S } else { LOOK_S },
+            look_m: self.request.tuning.search.min_look_m as f32,
             daring: 1.0,
             arrival_mps: -1.0,
             ..Manoeuvre::default()
+        };
+        match self.guides[guide].fitted {
+            true => Manoeuvre {
+                look_s: 0.3 * steady.look_s,
+                look_m: 0.7 * steady.look_m,
+                fidelity: 0.7,
+                ..steady
+            },
+            false => steady,
         }
     }
 
@@ -164,8 +178,10 @@ impl Breeder<'_> {
             new.offsets_m[2] = self.targets[guide].offset_m;
         }
         (new.offset_changes_s, new.speed_changes_s) = (self.times(), self.times());
-        new.look_s = self.dice.between(0.4, 1.6);
-        new.daring = if self.dice.chance(0.2) { DARING_RANGE.1 } else { self.dice.between(0.7, 1.6) };
+        new.look_s =
+            if self.guides[guide].fitted { self.dice.between(0.1, 0.6) } else { self.dice.between(0.4, 1.6) };
+
+        new.daring = if self.dice.chance(0.2) { DARING_RANGE.1 } else { self.dice.between(0.5, 1.6) };
         let (when, place) = (self.dice.unit(), self.dice.between(-1.0, 1.0));
         self.homing(new, when, place).filter(|_| self.dice.chance(0.8)).unwrap_or(new)
     }
@@ -193,7 +209,7 @@ impl Breeder<'_> {
         let (leg, shift) = (current(child.speed_changes_s), current(child.offset_changes_s));
         let sorted = |[a, b]: [f32; 2]| [a.min(b).max(0.0), a.max(b).max(0.0)];
         let soon_s = self.dice.between(0.2, 3.0);
-        match self.dice.below(16) {
+        match self.dice.below(18) {
             0 | 1 => child.speeds_mps[leg] = (child.speeds_mps[leg] + nudge * cruise / 2.0).max(0.0),
             2 => (child.speeds_mps[leg], child.rates_mps2[leg]) = (self.speed(guide), self.rate()),
             3 => child.rates_mps2[leg] = self.rate(),
@@ -238,6 +254,8 @@ impl Breeder<'_> {
             13 | 14 => {
                 child.speeds_mps = child.speeds_mps.map(|speed| (speed + nudge * cruise / 4.0).max(0.0))
             }
+            15 => child.fidelity = (child.fidelity + nudge).clamp(-0.5, 1.2),
+            16 => child.look_m = (child.look_m + nudge * self.width_m()).max(self.width_m() / 2.0),
             _ => child.guide = self.dice.below(self.guides.len()),
         }
     }

@@ -1,11 +1,13 @@
 //! The built-in planner: an anytime search over manoeuvres, each rolled out through the vehicle model.
 
+mod bend;
 mod chains;
 mod control;
 mod cost;
 mod guide;
 mod lanes;
 mod manoeuvre;
+mod refine;
 mod rollout;
 mod search;
 mod target;
@@ -20,23 +22,25 @@ use crate::{Planner, Request, Trajectory};
 use chains::{MAX_CHAINS, MAX_LANES};
 use guide::{Guide, MAX_SAMPLES, Sample};
 use manoeuvre::{Breeder, Dice, Manoeuvre};
+use refine::Hope;
 use rollout::{MAX_WIDTH, Score, Stage};
 use search::{Scratch, Search};
 use target::Target;
 
 /// The most steps in a rollout.
 const MAX_STEPS: usize = 600;
-/// Candidates in a round. All are bred before any is tried, so the vector width cannot matter.
-const ROUND: usize = 32;
+
 /// The run-out has a point for every this many samples.
 const RUN_OUT_STRIDE: usize = 8;
-/// Courses nearby that fit without allocating.
+/// Courses nearby, and walls around a bend, that fit without allocating.
 const USUAL_COURSES: usize = 1024;
+const USUAL_WALLS: usize = 4096;
 
 /// The winner of one search, for the next to begin from. It travels with its trajectory.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Memory {
     manoeuvre: Manoeuvre,
+    hope: Option<Hope>,
     start_s: f64,
     road_version: u64,
     lanes: [usize; MAX_LANES],
@@ -44,11 +48,27 @@ pub(crate) struct Memory {
     station: usize,
 }
 
+impl Memory {
+    fn new(request: &Request, guide: &Guide, manoeuvre: Manoeuvre, hope: Option<Hope>) -> Self {
+        let chain = &guide.chain;
+        Self {
+            manoeuvre,
+            hope,
+            start_s: request.start.time_s,
+            road_version: request.atlas.road_version,
+            lanes: std::array::from_fn(|index| chain.lanes.get(index).copied().unwrap_or_default()),
+            lane_count: chain.lanes.len(),
+            station: chain.station,
+        }
+    }
+}
+
 /// The built-in [`Planner`]. It holds only working memory, so each answer depends on its request alone.
 pub struct SamplingPlanner {
     arch: Arch,
     cheap: bool,
     samples: Vec<Sample>,
+    walls: Vec<usize>,
     courses: Vec<u32>,
     scratch: Scratch,
 }
@@ -66,6 +86,7 @@ impl SamplingPlanner {
             arch: Arch::new(),
             cheap: false,
             samples: Vec::with_capacity(MAX_CHAINS * MAX_SAMPLES),
+            walls: Vec::with_capacity(USUAL_WALLS),
             courses: Vec::with_capacity(USUAL_COURSES),
             scratch: Scratch {
                 nearby: Vec::with_capacity(USUAL_COURSES),
@@ -102,7 +123,7 @@ impl Planner for SamplingPlanner {
             }
             (0..breeder.guides.len()).for_each(|guide| search.consider(&breeder.obvious(guide)));
             if !cheap {
-                refine(search, breeder, hurry);
+                refine::refine(search, breeder, hurry);
             }
         })
     }
@@ -134,7 +155,7 @@ impl SamplingPlanner {
             return Err(Failure::new("no lane near the vehicle goes its way"));
         }
         self.samples.clear();
-        let lay = |chain| Guide::lay(request, chain, origin, wanted, &mut self.samples);
+        let lay = |chain| Guide::lay(request, chain, origin, wanted, &mut self.samples, &mut self.walls);
         let guides: heapless::Vec<Guide, MAX_CHAINS> = chains.into_iter().map(lay).collect();
         let shortest_m = guides.iter().map(|guide| guide.to_go_m).fold(f64::INFINITY, f64::min);
         let targets: heapless::Vec<Target, MAX_CHAINS> =
@@ -143,43 +164,47 @@ impl SamplingPlanner {
             guides.iter().map(|guide| offset_m(&self.samples[guide.first], [0.0; 2])).collect();
         gather_courses(request, steps, reach_m, &mut self.courses);
 
+        let memory = request.previous.and_then(|previous| previous.memory);
+        let lure = memory.and_then(|memory| memory.hope?.lure).map(|lure| {
+            let rear = lure.position - Point::unit(lure.heading_rad) * request.vehicle.rear_axle_to_centre_m;
+            (((lure.time_s - request.start.time_s) / request.step_s + 0.5) as usize, rear - origin)
+        });
         let (samples, courses) = (&self.samples, &self.courses);
-        let stage = Stage { request, origin, steps, samples, guides: &guides, targets: &targets, courses };
-        let mut search = Search { stage: &stage, scratch: &mut self.scratch, arch: self.arch, best: None };
+        let stage = Stage {
+            request,
+            origin,
+            steps,
+            samples,
+            guides: &guides,
+            targets: &targets,
+            courses,
+            costs: request.tuning.costs,
+            lenient: false,
+            lure,
+        };
+        let mut search =
+            Search { stage: &stage, scratch: &mut self.scratch, arch: self.arch, best: None, hope: None };
         let (horizon_s, dice) = (horizon_s as f32, Dice(request.seed));
         let mut breeder =
             Breeder { request, guides: &guides, targets: &targets, offsets_m: &offsets_m, horizon_s, dice };
 
-        let memory = request.previous.and_then(|previous| previous.memory).filter(|_| warm);
-        let heir = |memory: Memory| Manoeuvre {
-            guide: 0,
-            ..memory.manoeuvre.later((request.start.time_s - memory.start_s) as f32)
-        };
-        explore(&mut search, &mut breeder, memory.map(heir));
+        let elapsed_s = memory.map_or(0.0, |memory| (request.start.time_s - memory.start_s) as f32);
+        let heir = |manoeuvre: Manoeuvre| Manoeuvre { guide: 0, ..manoeuvre.later(elapsed_s) };
+        search.hope = memory
+            .and_then(|memory| memory.hope)
+            .map(|hope| Hope { manoeuvre: heir(hope.manoeuvre), ..hope });
+        explore(&mut search, &mut breeder, memory.filter(|_| warm).map(|memory| heir(memory.manoeuvre)));
+
         let (manoeuvre, score) = search.best.ok_or_else(|| Failure::new("no candidate has a finite cost"))?;
+        let hope = search.hope.filter(|_| falls_short(&score));
         write_out(&stage, &manoeuvre, &score, &self.scratch.best_steps, trajectory);
+        trajectory.memory = Some(Memory::new(request, &guides[manoeuvre.guide], manoeuvre, hope));
         Ok(())
     }
 }
 
 fn falls_short(score: &Score) -> bool {
     score.missed || score.crashed && score.arrival.is_none()
-}
-
-/// Varies the best candidate, with more rounds and more fresh ones while it falls short.
-fn refine(search: &mut Search, breeder: &mut Breeder, hurry: &mut dyn FnMut() -> bool) {
-    let (effort, costs) = (&search.stage.request.tuning.search, &search.stage.request.tuning.costs);
-    let mut good_rounds = 0;
-    for _ in 0..effort.max_rounds {
-        let Some((best, score)) = search.best.filter(|_| good_rounds < effort.rounds && !hurry()) else {
-            return;
-        };
-        let troubled = falls_short(&score) || score.cost > costs.miss / 2.0;
-        good_rounds += u32::from(!troubled);
-        let varied = if troubled { ROUND / 2 } else { ROUND - MAX_WIDTH };
-        let breed = |index| if index < varied { breeder.varied(&best) } else { breeder.fresh() };
-        search.consider(&std::array::from_fn::<_, ROUND, _>(breed));
-    }
 }
 
 /// How far a rollout, or a pass that follows the trajectory's path, may go.
@@ -261,14 +286,4 @@ fn write_out(
     trajectory.unsafe_to_drive = score.crashed && score.arrival.is_none();
     trajectory.punctual = stage.targets[manoeuvre.guide].due && !trajectory.falls_short;
     trajectory.to_go_m = Some(guide.to_go_m);
-    let (lane_count, station) = (guide.chain.lanes.len(), guide.chain.station);
-    let lanes = std::array::from_fn(|index| guide.chain.lanes.get(index).copied().unwrap_or_default());
-    trajectory.memory = Some(Memory {
-        manoeuvre: *manoeuvre,
-        start_s: request.start.time_s,
-        road_version: request.atlas.road_version,
-        lanes,
-        lane_count,
-        station,
-    });
 }

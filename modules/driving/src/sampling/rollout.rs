@@ -10,6 +10,7 @@ use super::manoeuvre::Manoeuvre;
 use super::target::Target;
 use crate::Request;
 use crate::prediction::BLOCK_STEPS;
+use crate::tuning::Costs;
 
 /// The widest vector that a trace has room for.
 pub(super) const MAX_WIDTH: usize = 8;
@@ -19,6 +20,7 @@ pub(super) const MAX_WIDTH: usize = 8;
 pub(super) type TraceStep = [[f32; MAX_WIDTH]; 7];
 
 /// What all rollouts of one cycle share.
+#[derive(Clone, Copy)]
 pub(super) struct Stage<'a> {
     pub request: &'a Request<'a>,
     /// The rear axle at the start.
@@ -29,6 +31,11 @@ pub(super) struct Stage<'a> {
     pub targets: &'a [Target],
     /// The courses that the vehicle could come near, as positions in the prediction.
     pub courses: &'a [u32],
+    pub costs: Costs,
+    /// Whether rollouts go on through walls and objects, and pay for the depth.
+    pub lenient: bool,
+    /// A step, and where the rear axle should be then.
+    pub lure: Option<(usize, Point)>,
 }
 
 /// How a candidate did.
@@ -118,7 +125,7 @@ pub(super) fn roll<F: Floats>(
             judge.find_nearby(&motion, marks.running, (first_step + step) / BLOCK_STEPS, nearby);
         }
         let (wall_m, off_road) = judge.walls(&mut marks, &motion, &rails, &here, place);
-        let (risk, struck) = judge.traffic(&motion, marks.running, first_step + step, nearby);
+        let (mut risk, overlap_m) = judge.traffic(&motion, marks.running, first_step + step, nearby);
         let Motion { rear, forward, speed_mps, steering_rad, .. } = motion;
         for (row, value) in
             record.iter_mut().zip([rear.x, rear.y, forward.x, forward.y, speed_mps, steering_rad, wall_m])
@@ -126,8 +133,10 @@ pub(super) fn roll<F: Floats>(
             row[..F::WIDTH].copy_from_slice(value.values());
         }
         // Nothing that a candidate does can change its first state.
-        if step > 0 {
-            judge.crash(&mut marks, step, off_road | struck | controls.skids(&motion));
+        if stage.lenient {
+            risk = risk + judge.trespass(&marks, &motion, wall_m, overlap_m, controls.skids(&motion));
+        } else if step > 0 {
+            judge.crash(&mut marks, step, off_road | overlap_m.over(0.0) | controls.skids(&motion));
         }
         judge.aim(&mut marks, step, &motion, &here, place);
 
@@ -135,7 +144,9 @@ pub(super) fn roll<F: Floats>(
         let discomfort = judge.discomfort(&motion, &input, &here, wall_m);
         let next = controls.advance(&motion, &input);
         let next_place = place + here.forward.dot(next.rear.minus(motion.rear)) * per_m;
-        let spent = (discomfort + risk) * step_s + judge.red_light(place, next_place, time_s);
+        let spent = (discomfort + risk) * step_s
+            + judge.red_light(place, next_place, time_s)
+            + judge.straying(&motion, step);
         judge.charge(&mut marks, step, spent, bound);
         if !F::any(marks.running) {
             break;

@@ -3,11 +3,15 @@
 use pulp::{Arch, Simd, WithSimd};
 use taktboard_world::{Point, VehicleState};
 
-use super::cost::crash_cost;
+use super::cost::{GRAZE_WIDTHS, crash_cost};
 use super::lanes::{Floats, Wide};
 use super::manoeuvre::Manoeuvre;
+use super::refine::{Hope, LURE_S};
 use super::rollout::{MAX_WIDTH, Score, Stage, TraceStep, roll};
 use crate::footprint::Footprint;
+
+/// A lenient search tells this many depths of a wall apart.
+const GRAZE_LAYERS: u32 = 5;
 
 /// One step of the best candidate, laid out as in a [`TraceStep`].
 pub(super) type Step = [f32; 7];
@@ -24,6 +28,8 @@ pub(super) struct Search<'a> {
     pub scratch: &'a mut Scratch,
     pub arch: Arch,
     pub best: Option<(Manoeuvre, Score)>,
+    /// The best of the lenient search, if there was one.
+    pub hope: Option<Hope>,
 }
 
 impl Search<'_> {
@@ -78,7 +84,13 @@ impl Search<'_> {
                 (self.best, winner) = (Some((batch[lane], score)), Some(lane));
             }
         }
-        if let (Some(lane), Some((_, score))) = (winner, self.best) {
+        let (Some(lane), Some((manoeuvre, score))) = (winner, self.best) else { return };
+        if self.stage.lenient {
+            let step = ((LURE_S / self.stage.request.step_s) as usize).min(score.steps);
+            let lure =
+                score.arrival.map(|_| state(self.stage, step, &column(&self.scratch.trace[step], lane)));
+            self.hope = Some(Hope { manoeuvre, lure });
+        } else {
             let Scratch { trace, best_steps, .. } = &mut *self.scratch;
             best_steps.clear();
             best_steps.extend(trace[..=score.steps].iter().map(|step| column(step, lane)));
@@ -92,7 +104,7 @@ impl Search<'_> {
         if let Some(arrival) = score.arrival
             && !request.mission.is_met_by(&state(self.stage, arrival, &step(arrival)))
         {
-            score = Score { cost: score.cost + request.tuning.costs.miss, missed: true, ..score };
+            score = Score { cost: score.cost + self.stage.costs.miss, missed: true, ..score };
         }
         let touches = |index: usize, margin_m: f64| {
             request.atlas.walls.touch(&body(self.stage, &step(index)), margin_m)
@@ -100,6 +112,18 @@ impl Search<'_> {
         // A vehicle that starts on a wall may leave it, and one that starts near a wall may stay near.
         let margin_m =
             if touches(0, request.tuning.style.contact_m) { 0.0 } else { request.tuning.style.contact_m };
+        if self.stage.lenient {
+            let layer_m = f64::from(GRAZE_WIDTHS) * request.vehicle.width_m / 2.0;
+            let depth = |index: usize| {
+                (0..GRAZE_LAYERS)
+                    .take_while(|&layer| touches(index, margin_m - f64::from(layer) * layer_m))
+                    .count()
+            };
+            let grazes =
+                (1..=score.arrival.unwrap_or(score.steps)).map(|index| depth(index) as f32 * step(index)[4]);
+            let lengths = grazes.sum::<f32>() * (request.step_s / request.vehicle.length_m) as f32;
+            return Score { cost: score.cost + GRAZE_WIDTHS * self.stage.costs.trespass * lengths, ..score };
+        }
         let end = score.steps + usize::from(!score.crashed);
         let mut clear = (0..end).skip_while(|&index| margin_m == 0.0 && touches(index, 0.0));
         if let Some(index) = clear.find(|&index| touches(index, margin_m)) {

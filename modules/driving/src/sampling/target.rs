@@ -13,7 +13,7 @@ const INSET_LENGTHS: f64 = 0.02;
 const INSET_MPS: f64 = 0.1;
 const INSET_RAD: f64 = 0.01;
 /// A late vehicle drives this much faster than the average that it needs, because bends will slow it.
-const HASTE: f64 = 1.2;
+const HASTE: f64 = 1.4;
 /// The cost of each vehicle length by which a guide's way is longer than the shortest.
 const DETOUR_COST: f64 = 1.0;
 
