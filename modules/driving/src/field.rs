@@ -20,7 +20,10 @@ pub(crate) struct Pace {
     pub state: VehicleState,
     pub cruise_mps: f64,
     pub top_mps: f64,
- pub gap_s: f64, }
+    pub gap_s: f64,
+    /// When a pass was last under way. No trajectory is asked for during one.
+    pub passing_s: Option<f64>,
+}
 
 /// What Slow down asks of the field.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -106,9 +109,23 @@ pub(crate) struct Pilot<'a> {
     pub setup: &'a Setup,
     pub trajectory: &'a Trajectory,
     pub top_mps: f64,
+    passing_s: Option<f64>,
 }
 
 impl<'a> Pilot<'a> {
+    pub fn new(setup: &'a Setup, trajectory: &'a Trajectory, pace: &Pace) -> Self {
+        Self { setup, trajectory, top_mps: pace.top_mps, passing_s: pace.passing_s }
+    }
+
+    /// Whether the trajectory's successor is so long overdue that planning counts as lost.
+    pub fn is_forsaken(&self, time_s: f64) -> bool {
+        let refresh = &self.setup.tuning.refresh;
+        let since_s = self.passing_s.unwrap_or(f64::MIN).max(self.trajectory.planned_s);
+        let patience_s =
+            refresh.calm_period_s + self.setup.planning_deadline().as_secs_f64() + refresh.lost_after_s;
+        refresh.periodic && time_s > since_s + patience_s
+    }
+
     pub fn fix(&self, state: &VehicleState) -> Fix {
         self.fix_near(state.position, self.trajectory.place_at_time(state.time_s))
     }

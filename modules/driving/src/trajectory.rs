@@ -93,7 +93,8 @@ impl Trajectory {
 
     /// The states from the last one that is not after `time_s`.
     pub(crate) fn states_from(&self, time_s: f64) -> &[VehicleState] {
-        let passed = self.states().partition_point(|state| state.time_s <= time_s + Destination::TIME_TOLERANCE_S);
+        let passed =
+            self.states().partition_point(|state| state.time_s <= time_s + Destination::TIME_TOLERANCE_S);
         &self.states()[passed.saturating_sub(1)..]
     }
 
@@ -117,13 +118,6 @@ impl Trajectory {
 
     pub(crate) fn end_s(&self) -> f64 {
         self.points[self.timed - 1].time_s
-    }
-
-    /// Whether its successor is so long overdue that planning counts as lost.
-    pub(crate) fn is_forsaken(&self, setup: &Setup, time_s: f64) -> bool {
-        let refresh = &setup.tuning.refresh;
-        let due_s = if refresh.periodic { self.planned_s + refresh.calm_period_s } else { f64::INFINITY };
-        time_s > due_s + setup.planning_deadline().as_secs_f64() + refresh.lost_after_s
     }
 
     /// An object nearer than this at `time_s` is one that the trajectory has not allowed for.

@@ -122,7 +122,9 @@ parameters! {
         /// The most effort, spent while no candidate is safe and on target. One unit is a round of 32
         /// steps on an empty road.
         max_effort: u32 = 128,
-        /// Steering aims at least this far ahead.
+        /// The most effort of the fallback planner.
+ cheap_effort: u32 = 16,
+ /// Steering aims at least this far ahead.
         min_look_m: f64 = 2.5 * scale.length,
         /// A lane change counts as this much extra route.
         lane_change_m: f64 = 15.0 * scale.length,
@@ -134,7 +136,9 @@ parameters! {
     Costs(_scale) {
         /// Standing still where the vehicle could cruise.
         speed: f32 = 12.0,
-        /// A tenth over the speed limit.
+        /// Without a timetable, that cost halves over this much of the horizon.
+ impatience_s: f32 = 3.0,
+ /// A tenth over the speed limit.
         speeding: f32 = 3.0,
         /// Gentle acceleration.
         acceleration: f32 = 0.5,
@@ -153,7 +157,7 @@ parameters! {
         /// No gap to the vehicle ahead.
         tailgating: f32 = 10.0,
         /// Passing a red light, once.
-        red_light: f32 = 200.0,
+        red_light: f32 = 400.0,
         /// A collision right after the destination, once.
         aftermath: f32 = 200.0,
         /// Missing the destination, once. It outweighs all discomfort.
@@ -190,7 +194,8 @@ parameters! {
         misfit_m: f64 = 1.0 * scale.length,
         /// Accelerations and yaw rates are averaged over this long.
         smoothing_s: f64 = 0.25,
-        /// An object that is no longer seen is kept for this long.
+
+ /// An object that is no longer seen is kept for this long.
         memory_s: f64 = 0.25,
         /// Slower than this is standing.
         standing_mps: f64 = 0.3 * scale.speed,
@@ -256,7 +261,9 @@ parameters! {
         repulsion_m: f64 = 0.5 * scale.length,
         /// The field ignores an object that is less than this nearer than the trajectory allowed for.
         surprise_m: f64 = 0.15 * scale.length,
-        /// Without planning, the vehicle stops only where it can stand for this long.
+        /// Without a trajectory, the vehicle looks this far ahead for walls.
+ adrift_s: f64 = 0.8,
+ /// Without planning, the vehicle stops only where it can stand for this long.
         standing_s: f64 = 10.0,
         /// The most that the field moves the vehicle sideways.
         max_edge_m: f64 = 0.6 * scale.length,

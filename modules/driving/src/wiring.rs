@@ -95,8 +95,8 @@ pub(crate) struct Wires {
     /// The place that the last order asked to visit.
     pub visit: Entry<Option<Point>>,
     pub agent: Agent<Driving>,
- pub top_speed_mps: Entry<f64>,
- pub gap_s: Entry<f64>,
+    pub top_speed_mps: Entry<f64>,
+    pub gap_s: Entry<f64>,
 }
 
 impl Wires {
@@ -116,7 +116,7 @@ impl Wires {
         system.lifetime(command, COMMAND_PERIODS * setup.period);
         system.seal(command);
         system.may_stay_empty(orders);
-let (top_mps, gap_s) = (setup.vehicle.max_speed_mps, setup.tuning.style.gap_s);
+        let (top_mps, gap_s) = (setup.vehicle.max_speed_mps, setup.tuning.style.gap_s);
         Self {
             state: system.entry("state"),
             road: system.entry("road"),
@@ -233,7 +233,9 @@ fn add_perception(system: &mut System, wires: Wires, setup: &Setup, parts: &Part
         .reads(wires.road)
         .reads(wires.mission)
         .reads(wires.restraint)
-        .reads(wires.question).reads(wires.top_speed_mps).reads(wires.gap_s)
+        .reads(wires.question)
+        .reads(wires.top_speed_mps)
+        .reads(wires.gap_s)
         .reads(wires.agent.goals)
         .reads(wires.others)
         .reads(wires.situation)

@@ -3,9 +3,8 @@
 //! It allocates nothing and keeps no state.
 
 use taktboard::{Context, Outcome};
-use taktboard_world::{Input, VehicleState};
 
-use super::{Cockpit, duties};
+use super::{Cockpit, adrift, duties};
 use crate::Setup;
 use crate::field::Field;
 use crate::mind::Action;
@@ -22,19 +21,11 @@ pub(crate) fn execute(wires: &Wires, setup: &Setup, cx: &mut Context) -> Outcome
         None => {
             let waited_s = version(cx, wires.state) as f64 * setup.period.as_secs_f64();
             let patience_s = setup.tuning.refresh.grace_s + setup.lead_s(setup.planning_budget);
-            if waited_s <= patience_s { Input::default() } else { brake_blindly(setup, state) }
+            adrift::input(setup, cx.read(wires.atlas), state, waited_s > patience_s)
         }
     };
     cx.write(wires.command, setup.vehicle.command(state, input, setup.control_s()));
     Ok(())
-}
-
-fn brake_blindly(setup: &Setup, state: &VehicleState) -> Input {
-    let most_mps2 = setup.tuning.style.emergency_mps2;
-    Input {
-        acceleration_mps2: (-state.speed_mps / setup.control_s()).clamp(-most_mps2, most_mps2),
-        ..Input::default()
-    }
 }
 
 /// The adapted trajectory, or a controlled stop on it once there is no duty or no planning.
@@ -42,7 +33,7 @@ fn intend(cockpit: &Cockpit, on_duty: bool) -> Field {
     let Cockpit { pilot, state, field, .. } = *cockpit;
     let (trajectory, tuning) = (pilot.trajectory, &pilot.setup.tuning);
     let run_out = state.time_s + pilot.setup.control_s() / 2.0 >= trajectory.end_s();
-    let lost = trajectory.is_forsaken(pilot.setup, state.time_s) || run_out && !field.is_adapted();
+    let lost = pilot.is_forsaken(state.time_s) || run_out && !field.is_adapted();
     // Nobody is safe who stops half way through a pass.
     if field.pass.is_some() || on_duty && !lost {
         return field;

@@ -1,5 +1,6 @@
 //! The action modules, and the view of the board that they share.
 
+mod adrift;
 pub(crate) mod dispatch;
 pub(crate) mod execute;
 pub(crate) mod overtake;
@@ -29,7 +30,7 @@ impl<'a> Cockpit<'a> {
     /// `None` until there is a trajectory, and while the vehicle is far from it.
     pub fn read<'b: 'a>(wires: &Wires, setup: &'a Setup, cx: &Context<'b>) -> Option<Self> {
         let (state, trajectory) = (*cx.read(wires.state)?, cx.read(wires.trajectory)?);
-        let pilot = Pilot { setup, trajectory, top_mps: cx.read(wires.pace)?.top_mps };
+        let pilot = Pilot::new(setup, trajectory, cx.read(wires.pace)?);
         let field = Field::adapted(trajectory, *cx.read(wires.slowing)?, *cx.read(wires.pass)?, state.time_s);
         let near =
             pilot.fix(&state).nominal.position.distance(state.position) <= setup.tuning.reflex.astray_m;

@@ -35,7 +35,8 @@ pub(crate) fn overtake(wires: &Wires, setup: &Setup, cx: &mut Context) -> Outcom
 
 /// No pass begins that the timetable does not need, or while no planner could end it early.
 fn is_worthwhile(cockpit: &Cockpit, situation: &Situation) -> bool {
-    (!cockpit.pilot.trajectory.punctual || situation.slower.is_some_and(|slower| slower.outrun)) && !cockpit.pilot.trajectory.is_forsaken(cockpit.pilot.setup, situation.time_s)
+    (!cockpit.pilot.trajectory.punctual || situation.slower.is_some_and(|slower| slower.outrun))
+        && !cockpit.pilot.is_forsaken(situation.time_s)
 }
 
 fn is_safe(cockpit: &Cockpit, pass: &Pass, margin_m: f64) -> bool {

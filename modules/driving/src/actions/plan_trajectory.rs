@@ -65,17 +65,20 @@ impl Module for PlanTrajectory {
             Some(Err(failure)) if !setup.fallback => return Err(failure),
             Some(Err(_)) | None => {
                 spare.clear();
-                cheap.plan(&request, &mut || true, spare)?;
+                cheap.plan(&request, &mut || false, spare)?;
                 spare.author = Author::Fallback;
             }
         }
         let collision = examine(&request, spare);
         cx.write_in_place(wires.trajectory, Trajectory::default, |trajectory| {
             trajectory.clear();
-            if let Some(previous) = request.previous.filter(|previous| still_beats(&request, previous, spare)) {
+            if let Some(previous) = request.previous.filter(|previous| still_beats(&request, previous, spare))
+            {
                 trajectory.resume(previous, request.start.time_s);
                 examine(&request, trajectory);
-            } else if !collision.is_some_and(|collision| brakes_instead(&request, collision, cheap, trajectory)) {
+            } else if !collision
+                .is_some_and(|collision| brakes_instead(&request, collision, cheap, trajectory))
+            {
                 std::mem::swap(trajectory, spare);
             }
             trajectory.serial = request.previous.map_or(1, |previous| previous.serial + 1);
@@ -208,19 +211,27 @@ fn examine(request: &Request, trajectory: &mut Trajectory) -> Option<Collision> 
 /// it and nothing has come into it.
 fn still_beats(request: &Request, previous: &Trajectory, new: &Trajectory) -> bool {
     let Request { vehicle, prediction, tuning, start, mission, .. } = request;
-    let allowed = previous.basis == Some(request.route.basis) && (request.whole_road || !previous.crosses_over);
-    if !new.falls_short || previous.falls_short || !allowed {
+    let allowed =
+        previous.basis == Some(request.route.basis) && (request.whole_road || !previous.crosses_over);
+    let lost_its_way = new.falls_short || previous.punctual && !new.punctual;
+    if !lost_its_way || previous.falls_short || !allowed {
         return false;
     }
     let rest = previous.states_from(start.time_s);
     let arrival = rest.iter().position(|state| mission.is_met_by(state));
     let lasts = new.unsafe_to_drive && previous.end_s() - start.time_s >= tuning.refresh.reserve_s;
-    let on_it = previous.state(previous.place_at_time(start.time_s)).position.distance(start.position) <= tuning.reflex.on_time_m / 2.0;
+    let on_it = previous.state(previous.place_at_time(start.time_s)).position.distance(start.position)
+        <= tuning.reflex.on_time_m / 2.0;
     let is_clear = |state: &VehicleState| {
         state.speed_mps <= request.top_speed_mps.max(start.speed_mps)
-            && prediction.nearest(&vehicle.body(state).into(), state.time_s, tuning.style.contact_m / 2.0).is_none()
+            && prediction
+                .nearest(&vehicle.body(state).into(), state.time_s, tuning.style.contact_m / 2.0)
+                .is_none()
     };
-    rest.len() >= 2 && (arrival.is_some() || lasts) && on_it && rest[..=arrival.unwrap_or(rest.len() - 1)].iter().all(is_clear)
+    rest.len() >= 2
+        && (arrival.is_some() || lasts)
+        && on_it
+        && rest[..=arrival.unwrap_or(rest.len() - 1)].iter().all(is_clear)
 }
 
 /// Writes a stop in the lane, and tells whether to take that. A distant collision leaves time to find

@@ -6,7 +6,7 @@ use taktboard_world::{Mission, VehicleState};
 use super::outlook::Outlook;
 use super::{Acquaintance, Hindrance, Others, Situation, Slower};
 use crate::actions::Cockpit;
-use crate::field::Pace;
+use crate::field::{Pace, Pilot};
 use crate::mind::{Aim, Leg};
 use crate::wiring::{Wires, version};
 use crate::{Prediction, Route, Setup};
@@ -25,11 +25,19 @@ pub(super) fn assess(
     let (before, mission) = (cx.read(wires.situation), cx.read(wires.mission));
     let mut situation = progress(before, state, mission, version(cx, wires.mission));
     let cruise_mps = mission.and_then(|mission| mission.cruise_speed_mps);
-    let limits = [cruise_mps, cx.read(wires.top_speed_mps).copied(), cx.read(wires.restraint).and_then(|restraint| restraint.top_speed_mps)];
+    let limits = [
+        cruise_mps,
+        cx.read(wires.top_speed_mps).copied(),
+        cx.read(wires.restraint).and_then(|restraint| restraint.top_speed_mps),
+    ];
     let pace = Pace {
         state: *state,
- gap_s: cx.read(wires.gap_s).copied().unwrap_or(setup.tuning.style.gap_s),
- cruise_mps: cruise_mps.unwrap_or(situation.start_speed_mps.max(setup.tuning.style.town_speed_mps)),
+        passing_s: match cx.read(wires.pass) {
+            Some(Some(pass)) => Some(pass.until_s.min(state.time_s)),
+            _ => cx.read(wires.pace).and_then(|before| before.passing_s),
+        },
+        gap_s: cx.read(wires.gap_s).copied().unwrap_or(setup.tuning.style.gap_s),
+        cruise_mps: cruise_mps.unwrap_or(situation.start_speed_mps.max(setup.tuning.style.town_speed_mps)),
         top_mps: limits
             .into_iter()
             .flatten()
@@ -53,7 +61,7 @@ pub(super) fn assess(
         let unforeseen = outlook.unforeseen();
         situation.slower = outlook.slower().map(|slower| Slower {
             unforeseen: unforeseen == Some(slower.id),
- outrun: others.predicted && outlook.outruns(&slower),
+            outrun: others.predicted && outlook.outruns(&slower),
             acquaintance: acquaintance(wires, setup, cx, others, &slower, state.time_s),
             ..slower
         });
@@ -63,11 +71,12 @@ pub(super) fn assess(
         situation.blocked_s = blocked_s(&outlook, &situation, before);
         let failing = unforeseen.is_some() && situation.slower.is_none_or(|slower| !slower.unforeseen);
         let trajectory = cockpit.pilot.trajectory;
-        let outdated = route.is_some_and(|route| trajectory.basis != Some(route.basis)) || situation.overtaken == Some(trajectory.serial);
+        let outdated = route.is_some_and(|route| trajectory.basis != Some(route.basis))
+            || situation.overtaken == Some(trajectory.serial);
         situation.trajectory_stale &=
             is_stale(&outlook, others.predicted, unforeseen.is_some(), failing || outdated);
     }
-    situation.hindrance = hindrance(wires, setup, cx, state, &situation);
+    situation.hindrance = hindrance(wires, setup, cx, &pace, &situation);
     (situation, pace)
 }
 
@@ -166,16 +175,17 @@ fn hindrance(
     wires: &Wires,
     setup: &Setup,
     cx: &Context,
-    state: &VehicleState,
+    pace: &Pace,
     situation: &Situation,
 ) -> Option<Hindrance> {
+    let state = &pace.state;
     let goals = cx.read(wires.agent.goals).map_or(&[][..], |goals| goals.live());
     let visiting = goals.iter().any(|goal| matches!(goal.wish.aim, Aim::Visit(_)));
     let restraint = cx.read(wires.restraint).copied().unwrap_or_default();
     let (trajectory, standing_mps) = (cx.read(wires.trajectory), setup.tuning.sensing.standing_mps);
-    let passing = cx.read(wires.pass).is_some_and(Option::is_some);
+
     let lost = match trajectory {
-        Some(trajectory) => !passing && trajectory.is_forsaken(setup, state.time_s),
+        Some(trajectory) => Pilot::new(setup, trajectory, pace).is_forsaken(state.time_s),
         None => {
             version(cx, wires.state) as f64 * setup.period.as_secs_f64() > setup.tuning.refresh.lost_after_s
         }

@@ -75,7 +75,8 @@ impl Outlook<'_> {
                     length_m: body.length_m,
                     width_m: body.width_m,
                     speed_mps: (track.speed_mps * alignment).max(0.0),
-                    unforeseen: false, outrun: false,
+                    unforeseen: false,
+                    outrun: false,
                     acquaintance: Acquaintance::Settled,
                 })
         };

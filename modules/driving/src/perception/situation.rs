@@ -34,8 +34,8 @@ pub struct Situation {
     pub(crate) slower: Option<Slower>,
     /// Whether the field holds an adaptation, or the remains of one.
     pub(crate) adapting: bool,
- /// The last trajectory from which a pass began, which leaves its timetable behind.
- pub(crate) overtaken: Option<u64>,
+    /// The last trajectory from which a pass began, which leaves its timetable behind.
+    pub(crate) overtaken: Option<u64>,
 }
 
 /// A slower vehicle on the trajectory's path.
@@ -50,8 +50,8 @@ pub(crate) struct Slower {
     pub speed_mps: f64,
     /// Whether the trajectory runs into it without having allowed for that.
     pub unforeseen: bool,
- /// Whether the timetable counts on its being gone once the prediction has ended.
- pub outrun: bool,
+    /// Whether the timetable counts on its being gone once the prediction has ended.
+    pub outrun: bool,
     pub acquaintance: Acquaintance,
 }
 

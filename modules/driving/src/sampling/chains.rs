@@ -10,6 +10,8 @@ use crate::route::{Route, UNREACHABLE_M};
 pub(super) const MAX_CHAINS: usize = 8;
 /// The most lanes in one.
 pub(super) const MAX_LANES: usize = 32;
+/// A vehicle that swings wide still counts as on these first few lanes of its last chain.
+const REMEMBERED_LANES: usize = 3;
 /// Lanes are sought within these many vehicle lengths, widening until one is found.
 const REACHES: [f64; 3] = [1.0, 4.0, 16.0];
 
@@ -66,7 +68,8 @@ pub(super) fn find(request: &Request, rear: Point, forward: Point, stations: usi
     let remapped = memory.is_some_and(|memory| memory.road_version != atlas.road_version);
     let memory = memory.filter(|_| !remapped);
     let before = memory.map(|memory| Spot { lane: memory.lanes[0], station: memory.station });
-    let starts = starts(request, rear, forward, before);
+    let planned = memory.map_or(&[][..], |memory| &memory.lanes[..memory.lane_count.min(REMEMBERED_LANES)]);
+    let starts = starts(request, rear, forward, before, planned);
 
     let mut chains = Chains::new();
     let add = |chains: &mut Chains, chain: Chain| {
@@ -112,11 +115,17 @@ pub(super) fn find(request: &Request, rear: Point, forward: Point, stations: usi
 }
 
 /// The lanes that the vehicle is on, best first, and then their neighbours outwards.
-fn starts(request: &Request, rear: Point, forward: Point, before: Option<Spot>) -> heapless::Vec<Spot, 16> {
+fn starts(
+    request: &Request,
+    rear: Point,
+    forward: Point,
+    before: Option<Spot>,
+    planned: &[usize],
+) -> heapless::Vec<Spot, 16> {
     let (atlas, length_m) = (request.atlas, request.vehicle.length_m);
     let mut searches = REACHES.iter().map(|lengths| atlas.locate(rear, forward, lengths * length_m, before));
     let found = searches.find(|found| !found.is_empty()).unwrap_or_default();
-    let remembered = |spot: Spot| before.is_some_and(|before| before.lane == spot.lane);
+    let remembered = |spot: Spot| planned.contains(&spot.lane);
     let on =
         found.iter().enumerate().filter(|(rank, found)| *rank == 0 || found.inside || remembered(found.spot));
     let mut starts: heapless::Vec<Spot, 16> = on.map(|(_, found)| found.spot).collect();

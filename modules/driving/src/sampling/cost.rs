@@ -48,12 +48,14 @@ pub(super) fn lenient(costs: &Costs) -> Costs {
 }
 
 /// What a collision at `step` costs: much less after the destination than before.
-pub(super) fn crash_cost(stage: &Stage, step: usize, arrival: Option<usize>) -> f32 {
+pub(super) fn crash_cost(stage: &Stage, step: usize, speed_mps: f32, arrival: Option<usize>) -> f32 {
     let costs = &stage.request.tuning.costs;
     let share = |from: usize| 2.0 - (step - from) as f32 / stage.steps as f32;
+    // Of two collisions at one step, the slower is the lesser.
+    let impact = speed_mps.abs() / stage.request.vehicle.max_speed_mps as f32 / stage.steps as f32;
     arrival
         .filter(|arrival| *arrival < step)
-        .map_or(CRASH * share(0), |arrival| costs.aftermath * share(arrival))
+        .map_or(CRASH * (share(0) + 2.0 * impact), |arrival| costs.aftermath * share(arrival))
 }
 
 /// Each candidate's record so far.
@@ -154,7 +156,7 @@ impl<'a, F: Floats> Judge<'a, F> {
         Marks {
             running: !never,
             // A lenient search has no use for a guide that cannot arrive.
- cost: if self.stage.lenient { self.toll * 1e3 } else { self.toll },
+            cost: if self.stage.lenient { self.toll * 1e3 } else { self.toll },
             steps: zero,
             crashed: never,
             arrival: zero.all(FAR),
@@ -281,7 +283,7 @@ impl<'a, F: Floats> Judge<'a, F> {
 
     /// Ends the candidates that collide at `step`.
     #[inline(always)]
-    pub fn crash(&self, marks: &mut Marks<F>, step: usize, collides: F::Mask) {
+    pub fn crash(&self, marks: &mut Marks<F>, step: usize, speed_mps: F, collides: F::Mask) {
         let crashing = marks.running & collides;
         if F::any(crashing) {
             let arrivals = marks.arrival;
@@ -289,7 +291,10 @@ impl<'a, F: Floats> Judge<'a, F> {
                 Some(arrivals.values()[lane]).filter(|step| *step < FAR).map(|step| step as usize)
             };
             marks.cost = marks.cost
-                + self.zero.each(|lane| crash_cost(self.stage, step, arrival(lane))).only(crashing);
+                + self
+                    .zero
+                    .each(|lane| crash_cost(self.stage, step, speed_mps.values()[lane], arrival(lane)))
+                    .only(crashing);
             marks.steps = F::select(crashing, self.zero.all(step as f32), marks.steps);
             marks.crashed = marks.crashed | crashing;
             marks.running = marks.running & !crashing;
@@ -335,17 +340,31 @@ impl<'a, F: Floats> Judge<'a, F> {
 
     /// The cost rate of everything but traffic.
     #[inline(always)]
-    pub fn discomfort(&self, motion: &Motion<F>, input: &Inputs<F>, here: &Lookup<F>, wall_m: F) -> F {
+    pub fn discomfort(
+        &self,
+        motion: &Motion<F>,
+        input: &Inputs<F>,
+        here: &Lookup<F>,
+        wall_m: F,
+        time_s: f32,
+    ) -> F {
         let Request { tuning, vehicle, cruise_speed_mps, .. } = self.stage.request;
         let (style, costs, speed) = (&tuning.style, &self.costs, motion.speed_mps);
         let per = |unit: f64| 1.0 / unit as f32;
         let per_cruise = per(cruise_speed_mps.max(0.1 * style.town_speed_mps));
         let wanted_mps = self.cruise_mps.least(here.limit_mps).least(here.easy_speed_squared.sqrt());
         let offset = here.forward.cross(motion.rear.minus(here.position)).abs() * (1.0 / self.half_width_m);
+        // Speed counts more now than later, or the vehicle would spread a short way over its whole horizon.
+        let impatience = 1.5 / (1.0 + time_s / costs.impatience_s);
+        let speed_cost = F::select(
+            self.due & self.half_samples.under(FAR),
+            self.zero.all(costs.speed),
+            self.zero.all(costs.speed * impatience),
+        );
         let effort = input.acceleration_mps2.abs();
         // Where only a crawl is possible, standing still must not be as good.
         let dawdling = (wanted_mps - speed).at_least(0.0) / wanted_mps.at_least(0.1 / per_cruise);
-        (((speed - wanted_mps) * per_cruise).squared().most(dawdling.squared() * CRAWL_WEIGHT)) * costs.speed
+        (((speed - wanted_mps) * per_cruise).squared().most(dawdling.squared() * CRAWL_WEIGHT)) * speed_cost
             + ((speed - here.limit_mps).at_least(0.0) * (10.0 * per_cruise)).at_most(3.0).squared()
                 * costs.speeding
             + (effort * per(style.gentle_mps2)).squared() * costs.acceleration
@@ -366,10 +385,12 @@ impl<'a, F: Floats> Judge<'a, F> {
 
     #[inline(always)]
     pub fn red_light(&self, place: F, next_place: F, time_s: f32) -> F {
-        let line = self.light[0] - (self.to_centre_m + self.half_length_m) / self.spacing_m;
-        let crosses = place.below(line) & !next_place.below(line);
+        let line = self.light[0] - (self.to_centre_m + self.half_length_m) / self.spacing_m - 1.0;
+        // The last stretch before the line is charged by distance, so that creeping over does not pay.
+        let stretch = self.stage.request.tuning.style.standstill_gap_m as f32 / (2.0 * self.spacing_m);
+        let entered = |place: F| ((place - line) * (1.0 / stretch) + 1.0).at_least(0.0).at_most(1.0);
         let red = self.light[1].under(time_s + 3.0 * self.step_s) & self.light[2].over(time_s - self.step_s);
-        self.zero.all(self.costs.red_light).only(crosses & red)
+        ((entered(next_place) - entered(place)).at_least(0.0) * self.costs.red_light).only(red)
     }
 
     /// Adds a step's cost, and ends the candidates that have lost or gone far enough past their target.

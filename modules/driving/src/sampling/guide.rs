@@ -110,7 +110,8 @@ impl Guide {
             if change.is_none() && lane.successors.is_empty() {
                 guide.end = guide.count as f32;
             }
-            let line_ahead = guide.count as f64 * atlas.spacing_m > request.vehicle.length_m;
+            let line_ahead = guide.count as f64 * atlas.spacing_m
+                > request.vehicle.rear_axle_to_centre_m + request.vehicle.length_m / 2.0;
             if let Some(signal) = lane.signal.as_ref().filter(|_| guide.light.0 == FAR && line_ahead) {
                 guide.light = (guide.count as f32, next_red(signal, request));
             }
@@ -169,7 +170,11 @@ impl Guide {
 
     /// From 1, when cruising meets the last time window, up to `MAX_URGENCY`.
     fn urgency(&self, request: &Request) -> f64 {
-        let ends_s = request.mission.destinations.iter().map(|to| to.time_s.map_or(f64::INFINITY, |window| window.end));
+        let ends_s = request
+            .mission
+            .destinations
+            .iter()
+            .map(|to| to.time_s.map_or(f64::INFINITY, |window| window.end));
         let left_s = ends_s.fold(0.0, f64::max) - request.start.time_s;
         let share = self.to_go_m / (left_s * request.cruise_speed_mps);
         if self.to_go_m < UNREACHABLE_M && share > 1.0 { share.min(MAX_URGENCY) } else { 1.0 }
@@ -199,7 +204,10 @@ impl Guide {
         let (last, mut allowed) = (samples.len() - 1, FAR);
         for index in (0..=last).rev() {
             let turn = |reach: usize| {
-                let (a, b) = (samples[index.saturating_sub(reach)].forward, samples[(index + reach).min(last)].forward);
+                let (a, b) = (
+                    samples[index.saturating_sub(reach)].forward,
+                    samples[(index + reach).min(last)].forward,
+                );
                 ((a[0] - b[0]) * (a[0] - b[0]) + (a[1] - b[1]) * (a[1] - b[1])).sqrt()
             };
             // A slight kink in the lane's polyline can be rounded off within half the wall margin.

@@ -10,6 +10,8 @@ use crate::Request;
 /// Steering looks this far ahead in ordinary driving, and between these limits in any.
 const LOOK_S: f32 = 0.8;
 const LOOK_RANGE_S: (f32, f32) = (0.1, 2.5);
+/// A change of lane towards a target begins this long before it.
+const TURN_IN_S: f32 = 3.0;
 /// The least and the greatest multiple of a bend's easy speed.
 const DARING_RANGE: (f32, f32) = (0.3, 4.0);
 
@@ -122,8 +124,16 @@ impl Breeder<'_> {
         let homing = |when, place, otherwise| {
             self.homing(steady(cruise, style.firm_mps2), when, place).unwrap_or(otherwise)
         };
+        // A target beside the guide is turned in to late, which may pass whatever is in its own lane.
+        let turn_in_s =
+            target.sample * self.request.atlas.spacing_m as f32 / cruise.max(f32::EPSILON) - TURN_IN_S;
+        let offset_changes_s = [turn_in_s.clamp(0.0, self.horizon_s); 2];
         [
-            steady(cruise, style.gentle_mps2),
+            Manoeuvre {
+                offsets_m: [0.0, 0.0, target.offset_m],
+                offset_changes_s,
+                ..steady(cruise, style.gentle_mps2)
+            },
             homing(0.5, 0.0, steady(0.75 * cruise, style.gentle_mps2)),
             homing(1.0, -0.7, steady(1.25 * cruise, style.gentle_mps2)),
             homing(0.0, 0.7, steady(0.25 * cruise, style.firm_mps2)),
@@ -132,6 +142,14 @@ impl Breeder<'_> {
             aside(steady(0.0, style.firm_mps2), 0.0),
             aside(steady(0.0, style.emergency_mps2), self.offsets_m[guide]),
         ]
+    }
+
+    /// Homes in on the target's near edge at the last moment, with all the grip that there is.
+    pub fn all_out(&self, guide: usize) -> Manoeuvre {
+        let vehicle = self.request.vehicle;
+        let steady = self.steady(guide, self.targets[guide].cruise_mps, vehicle.max_acceleration_mps2);
+        let bold = Manoeuvre { offsets_m: [self.targets[guide].offset_m; 3], daring: 1.6, ..steady };
+        self.homing(bold, 1.0, -0.8).unwrap_or(bold)
     }
 
     /// Stops on the guide that the vehicle is nearest to, on its centre line or where the vehicle is.
@@ -212,6 +230,7 @@ impl Breeder<'_> {
         match self.dice.below(18) {
             0 | 1 => child.speeds_mps[leg] = (child.speeds_mps[leg] + nudge * cruise / 2.0).max(0.0),
             2 => (child.speeds_mps[leg], child.rates_mps2[leg]) = (self.speed(guide), self.rate()),
+            3 if self.dice.chance(0.3) => child.rates_mps2 = [self.rate(); 3],
             3 => child.rates_mps2[leg] = self.rate(),
             4 => {
                 child.speed_changes_s[leg.min(1)] += 2.0 * nudge;

@@ -96,7 +96,7 @@ impl SamplingPlanner {
         }
     }
 
-    /// Tries only the previous winner, a few variations of it, and the obvious candidates.
+    /// The same search with a small part of the effort.
     pub fn cheap() -> Self {
         Self { cheap: true, ..Self::new() }
     }
@@ -122,9 +122,10 @@ impl Planner for SamplingPlanner {
                 }));
             }
             (0..breeder.guides.len()).for_each(|guide| search.consider(&breeder.obvious(guide)));
-            if !cheap {
-                refine::refine(search, breeder, hurry);
-            }
+            let limits = &request.tuning.search;
+            let (effort, rounds) =
+                if cheap { (limits.cheap_effort, 1) } else { (limits.max_effort, limits.rounds) };
+            refine::refine(search, breeder, effort, rounds, hurry);
         })
     }
 }

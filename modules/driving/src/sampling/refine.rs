@@ -34,17 +34,24 @@ pub(super) struct Hope {
     pub lure: Option<VehicleState>,
 }
 
-pub(super) fn refine(search: &mut Search, breeder: &mut Breeder, hurry: &mut dyn FnMut() -> bool) {
+/// Stops after `rounds` with a good candidate, or at `max_effort`.
+pub(super) fn refine(
+    search: &mut Search,
+    breeder: &mut Breeder,
+    max_effort: u32,
+    rounds: u32,
+    hurry: &mut dyn FnMut() -> bool,
+) {
     let stage = search.stage;
-    let (limits, inherited) = (&stage.request.tuning.search, search.hope.take().map(|hope| hope.manoeuvre));
+    let inherited = search.hope.take().map(|hope| hope.manoeuvre);
     let effort =
         (stage.steps * (DOUBLING_COURSES + stage.courses.len())).div_ceil(UNIT_STEPS * DOUBLING_COURSES);
     // One checkpoint for each unit lets the virtual clock tell long rounds from short ones.
-    let mut units = 0..limits.max_effort;
+    let mut units = 0..max_effort;
     let mut affords_round = || (0..effort).all(|_| units.next().is_some() && !hurry());
     let lenient_stage = Stage { costs: cost::lenient(&stage.costs), lenient: true, lure: None, ..*stage };
     let (mut good_rounds, mut hope) = (0, None);
-    while let Some((best, score)) = search.best.filter(|_| good_rounds < limits.rounds && affords_round()) {
+    while let Some((best, score)) = search.best.filter(|_| good_rounds < rounds && affords_round()) {
         let troubled = falls_short(&score) || score.cost > stage.costs.miss / 2.0;
         good_rounds += u32::from(!troubled);
         let mut round = bred(breeder, &best, if troubled { ROUND / 2 } else { ROUND - MAX_WIDTH });
@@ -74,7 +81,8 @@ fn seeds(breeder: &mut Breeder, best: &Manoeuvre, inherited: Option<Manoeuvre>) 
     let guides = breeder.guides.len();
     std::array::from_fn(|index| match (index / guides, index % guides) {
         (0, guide) => Manoeuvre { guide, ..inherited.unwrap_or(*best) },
-        (rank @ (1 | 2), guide) => breeder.obvious(guide)[rank],
+        (1, guide) => breeder.all_out(guide),
+        (2, guide) => breeder.obvious(guide)[2],
         _ => breeder.fresh(),
     })
 }

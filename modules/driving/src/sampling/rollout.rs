@@ -136,12 +136,17 @@ pub(super) fn roll<F: Floats>(
         if stage.lenient {
             risk = risk + judge.trespass(&marks, &motion, wall_m, overlap_m, controls.skids(&motion));
         } else if step > 0 {
-            judge.crash(&mut marks, step, off_road | overlap_m.over(0.0) | controls.skids(&motion));
+            judge.crash(
+                &mut marks,
+                step,
+                speed_mps,
+                off_road | overlap_m.over(0.0) | controls.skids(&motion),
+            );
         }
         judge.aim(&mut marks, step, &motion, &here, place);
 
         let input = controls.decide(&motion, &rails, &here, place, time_s);
-        let discomfort = judge.discomfort(&motion, &input, &here, wall_m);
+        let discomfort = judge.discomfort(&motion, &input, &here, wall_m, time_s);
         let next = controls.advance(&motion, &input);
         let next_place = place + here.forward.dot(next.rear.minus(motion.rear)) * per_m;
         let spent = (discomfort + risk) * step_s

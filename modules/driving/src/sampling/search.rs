@@ -128,9 +128,13 @@ impl Search<'_> {
         let mut clear = (0..end).skip_while(|&index| margin_m == 0.0 && touches(index, 0.0));
         if let Some(index) = clear.find(|&index| touches(index, margin_m)) {
             let arrival = score.arrival.filter(|arrival| *arrival < index);
-            let charged =
-                if score.crashed { crash_cost(self.stage, score.steps, score.arrival) } else { 0.0 };
-            let cost = score.cost + (crash_cost(self.stage, index, arrival) - charged).max(0.0);
+            let charged = if score.crashed {
+                crash_cost(self.stage, score.steps, step(score.steps)[4], score.arrival)
+            } else {
+                0.0
+            };
+            let cost =
+                score.cost + (crash_cost(self.stage, index, step(index)[4], arrival) - charged).max(0.0);
             score = Score { cost, steps: index, crashed: true, arrival, ..score };
         }
         score

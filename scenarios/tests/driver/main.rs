@@ -1,0 +1,8 @@
+//! The whole driver, on the virtual clock.
+
+mod depths;
+mod faults;
+mod orders;
+mod planning;
+mod small_car;
+mod support;
