@@ -11,12 +11,10 @@ use crate::footprint::Footprint;
 
 /// Any gap between lanelets that are not declared neighbours is solid, however thin.
 const HAIRLINE_M: f64 = 1e-6;
+/// A wall shorter than this is a rounding error where pieces meet.
+const SPECK_M: f64 = 1e-3;
 /// A gap between declared neighbours is road up to this share of a cell.
 const SEAM_CELLS: f64 = 0.15;
-/// Each piece of bound is probed in this many places, and cut where the answers change.
-const PROBES: u32 = 4;
-/// Halvings that find such a place to under a centimetre.
-const HALVINGS: u32 = 7;
 
 /// Segments with the road on their left.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -59,7 +57,7 @@ impl Walls {
             surface.near(Bounds::around(point, 0.0), |quad| inside = inside || encloses(&quads[quad], point));
             inside
         };
-        let mut segments = Vec::new();
+        let (mut segments, mut cuts) = (Vec::<[Point; 2]>::new(), Vec::<f64>::new());
         for ([a, b], probe_m) in edges.into_iter().filter(|([a, b], _)| a != b) {
             let outward = (a - b).left() * (1.0 / a.distance(b));
             let solid = |fraction: f64| {
@@ -67,7 +65,21 @@ impl Walls {
                 !(on_road(point + outward * probe_m)
                     || probe_m > HAIRLINE_M && on_road(point + outward * HAIRLINE_M))
             };
-            solid_parts(solid, |from, to| segments.push([a.towards(b, from), a.towards(b, to)]));
+            // The answer can change only where a probe crosses the side of a piece, so no hole is too small.
+            cuts.clear();
+            cuts.extend([0.0, 1.0]);
+            let probe = [a, b].map(|end| end + outward * HAIRLINE_M);
+            surface.near(Bounds::of(probe), |quad| cuts.extend(crossings(&quads[quad], probe)));
+            cuts.sort_by(f64::total_cmp);
+            let mut open = false;
+            for part in cuts.windows(2).filter(|part| (part[1] - part[0]) * a.distance(b) > SPECK_M) {
+                let continues = std::mem::replace(&mut open, solid(part[0].midpoint(part[1])));
+                match segments.last_mut() {
+                    Some([_, end]) if open && continues => *end = a.towards(b, part[1]),
+                    _ if open => segments.push([a.towards(b, part[0]), a.towards(b, part[1])]),
+                    _ => {}
+                }
+            }
         }
         let grid = Grid::new(cell_m, segments.iter().map(|segment| Bounds::of(*segment)));
         Self { segments, grid }
@@ -119,27 +131,13 @@ impl Walls {
     }
 }
 
-/// Reports the stretches of 0 to 1 on which `solid` holds.
-fn solid_parts(solid: impl Fn(f64) -> bool, mut report: impl FnMut(f64, f64)) {
-    // The very ends are left out: they lie on the edges of other pieces.
-    let place = |probe: u32| 0.01 + 0.98 * f64::from(probe) / f64::from(PROBES - 1);
-    let mut since = solid(place(0)).then_some(0.0);
-    for probe in 1..PROBES {
-        if solid(place(probe)) != since.is_some() {
-            let (mut before, mut after) = (place(probe - 1), place(probe));
-            for _ in 0..HALVINGS {
-                let middle = (before + after) / 2.0;
-                *(if solid(middle) == since.is_some() { &mut before } else { &mut after }) = middle;
-            }
-            match since.take() {
-                Some(from) => report(from, after),
-                None => since = Some(before),
-            }
-        }
-    }
-    if let Some(from) = since {
-        report(from, 1.0);
-    }
+/// How far along the segment it crosses the sides of `quad`, from 0 to 1.
+fn crossings(quad: &[Point; 4], [a, b]: [Point; 2]) -> impl Iterator<Item = f64> {
+    (0..4).filter_map(move |corner| {
+        let (c, d) = (quad[corner], quad[(corner + 1) % 4]);
+        let straddles = ((b - a).cross(c - a) > 0.0) != ((b - a).cross(d - a) > 0.0);
+        straddles.then(|| (c - a).cross(d - c) / (b - a).cross(d - c)).filter(|at| (0.0..1.0).contains(at))
+    })
 }
 
 fn encloses(quad: &[Point; 4], point: Point) -> bool {
