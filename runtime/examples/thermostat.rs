@@ -24,6 +24,7 @@ fn main() -> Result<(), BuildError> {
     system.source("thermometer", thermometer).every(tick).writes(celsius);
     system.module("controller", controller).on(celsius).writes(power).deadline(tick / 5);
     system.sink("heater", power, heater);
+    system.stop_on_signals(); // and on Ctrl-C too
     println!("{}", system.run_for(Duration::from_secs(1))?);
     Ok(())
 }

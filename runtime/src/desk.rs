@@ -93,7 +93,7 @@ impl Desk {
                 return Ok(answer);
             }
         }
-        Err("the control thread does not answer".into())
+        Err("the control thread does not answer, and may still carry out the last order".into())
     }
 }
 

@@ -54,6 +54,8 @@ pub use layout::{EntryLayout, Layout, ModuleLayout, ReactionLayout};
 pub use module::{Context, Failure, Feed, Full, Module, Outcome, SafeCause, Saved, Sink, Source};
 pub use report::{Ending, FaultReport, ModuleReport, Percentiles, RecordingReport, Report};
 pub use status::{Discard, Inhibition, State, Status};
-pub use system::{BuildError, EntryRole, Mistake, ModuleBuilder, ReactionBuilder, Role, System};
+pub use system::{
+    BuildError, EntryRole, FallbackBuilder, Mistake, ModuleBuilder, ReactionBuilder, Role, System,
+};
 pub use time::Time;
 pub use value::Value;

@@ -73,6 +73,7 @@ impl fmt::Display for State {
 
 /// A module's state, timing and faults.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)] // So that old recordings outlive a new field.
 #[non_exhaustive]
 pub struct Status {
     /// What it is doing.

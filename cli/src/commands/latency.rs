@@ -59,6 +59,7 @@ impl Latency {
         let chain =
             Chain { period, ticks, modules, placement, payload, idle, readers: self.readers.unwrap_or(0) };
         let (mut system, samples) = chain.system();
+        system.stop_on_signals();
         self.faults.inject_into(&mut system);
         if let Some(recorder) = self.record.recorder("latency", &chain)? {
             system.record(recorder);

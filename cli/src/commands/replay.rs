@@ -76,6 +76,7 @@ impl ReplayCommand {
             "commits": replayed.commits,
             "gaps": replayed.gaps,
             "unchecked": replayed.unchecked,
+            "lacks_end": replayed.lacks_end,
             "damage": replayed.damage.as_ref().map(ToString::to_string),
             "other_build": replayed.other_build,
             "board": self.until.map(|_| &replayed.board),

@@ -107,11 +107,15 @@ impl Board {
     fn remove(&mut self, taken: Taken) {
         let items = &mut self.cells[taken.entry].items;
         let mut position = 0;
-        for _ in 0..taken.count {
-            while items.get(position).is_some_and(|item| !item.screened) {
+        // By version, since blame may have dropped some of them since the snapshot.
+        while let Some(item) =
+            items.get(position).filter(|item| item.held.stamp.version <= taken.last_version)
+        {
+            if item.screened {
+                items.remove(position);
+            } else {
                 position += 1;
             }
-            items.remove(position);
         }
         // A taker that goes one item at a time is activated again for the rest.
         if items.iter().any(|item| item.screened) {

@@ -137,6 +137,18 @@ pub(crate) struct Modification {
     pub stop_reason: Message,
 }
 
+impl Modification {
+    /// The last request of a kind for a target counts, so that a module cannot load the control thread.
+    pub fn ask(&mut self, request: Request) {
+        self.requests.retain(|&earlier| match (earlier, request) {
+            (Request::SetPeriod(a, _), Request::SetPeriod(b, _))
+            | (Request::SetDeadline(a, _), Request::SetDeadline(b, _)) => a != b,
+            _ => earlier != request,
+        });
+        self.requests.push(request);
+    }
+}
+
 pub(crate) struct Frame {
     pub ticket: Ticket,
     pub snapshot: Snapshot,

@@ -11,14 +11,28 @@ use crate::value::Shared;
 pub(crate) struct Pool {
     slots: Vec<Shared>,
     empty_slot: fn() -> Shared,
-    /// Where the next search starts. Queue items come free in order, so their search goes round. An
-    /// entry's always starts at the front, which keeps few slots in use and those in the cache.
-    cursor: Option<usize>,
+    /// Queue items come free in order, so their search goes round. An entry's always starts at the front.
+    /// Both keep few slots in use, and so few old values alive.
+    round: Option<Round>,
 }
+
+/// The slots in use so far, and the one that was last looked at.
+#[derive(Clone, Copy, Default)]
+struct Round {
+    cursor: usize,
+    length: usize,
+}
+
+/// After this many busy slots in a row, the round takes in an unused one.
+const PROBES: usize = 4;
 
 impl Pool {
     pub fn new(empty_slot: fn() -> Shared, size: usize, goes_round: bool) -> Pool {
-        Pool { slots: (0..size).map(|_| empty_slot()).collect(), empty_slot, cursor: goes_round.then_some(0) }
+        Pool {
+            slots: (0..size).map(|_| empty_slot()).collect(),
+            empty_slot,
+            round: goes_round.then(Round::default),
+        }
     }
 
     #[inline]
@@ -32,20 +46,51 @@ impl Pool {
 
     /// The slots at which the next search starts.
     pub fn warm(&self) {
-        for slot in self.slots.iter().skip(self.cursor.unwrap_or(0)).take(3) {
+        for slot in self.slots.iter().skip(self.round.map_or(0, |round| round.cursor)).take(3) {
             std::hint::black_box(Arc::strong_count(slot));
         }
     }
 
     fn free_slot(&mut self) -> usize {
-        let start = self.cursor.unwrap_or(0);
+        let is_free = |slot: &Shared| Arc::strong_count(slot) == 1;
+        if let Some(Round { cursor, length }) = &mut self.round {
+            for _ in 0..PROBES.min(*length) {
+                *cursor = (*cursor + 1) % *length;
+                if is_free(&self.slots[*cursor]) {
+                    return *cursor;
+                }
+            }
+            if *length < self.slots.len() {
+                *length += 1;
+                return *length - 1;
+            }
+        }
+        let start = self.round.map_or(0, |round| round.cursor);
         let mut search = (start..self.slots.len()).chain(0..start);
-        let index = search.find(|&index| Arc::strong_count(&self.slots[index]) == 1).unwrap_or_else(|| {
+        let index = search.find(|&index| is_free(&self.slots[index])).unwrap_or_else(|| {
             debug_assert!(false, "fewer slots were reserved than there are holders");
             self.slots.push((self.empty_slot)());
             self.slots.len() - 1
         });
-        self.cursor = self.cursor.map(|_| index + 1);
+        self.round = self.round.map(|_| Round { cursor: index, length: self.slots.len() });
         index
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::VecDeque;
+
+    use super::*;
+
+    #[test]
+    fn a_queue_keeps_few_old_values_however_many_slots_are_reserved() {
+        let (mut pool, mut held) = (Pool::new(crate::value::empty_slot::<u32>, 500, true), VecDeque::new());
+        for item in 0..10_000_u32 {
+            held.push_back(pool.fill(|slot| *slot = Some(item)));
+            held.drain(..held.len().saturating_sub(10));
+        }
+        let in_use = pool.slots.iter().filter(|slot| slot.downcast_ref::<Option<u32>>().unwrap().is_some());
+        assert!(in_use.count() < 40);
     }
 }

@@ -19,6 +19,7 @@ impl Control {
     pub fn returned(&mut self, mut frame: Box<Frame>, now: Time) {
         let module = frame.ticket.module;
         let job = self.wiring.module(module).job;
+        self.expire(now);
         if now > frame.ticket.deadline {
             self.inhibit(module, Inhibition::Deadline, now);
         }

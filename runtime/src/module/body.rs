@@ -62,8 +62,11 @@ impl Instance {
             frame.message = panic_message();
             Signal::Panicked
         });
-        if matches!(frame.signal, Signal::Failed | Signal::Panicked) {
-            self.make_safe(SafeCause::Fault, probe.present(&frame.ticket));
+        if matches!(frame.signal, Signal::Failed | Signal::Panicked)
+            && !self.make_safe(SafeCause::Fault, probe.present(&frame.ticket))
+            && frame.signal == Signal::Failed
+        {
+            (frame.signal, frame.message) = (Signal::Panicked, panic_message());
         }
     }
 

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use super::{Answers, Message, Probe};
 use crate::board::{Held, Modification, Request, Snapshot, Ticket, WritePort};
+use crate::handle::Address;
 use crate::system::Wiring;
 use crate::value::peek;
 use crate::{Discard, Entry, Inhibition, ModuleId, Queue, ReactionId, Stamp, Time, Value};
@@ -60,17 +61,17 @@ impl<'a> Context<'a> {
 
     /// The entry's value in the snapshot: `None` before its first write and after it has expired.
     pub fn read<T: Value>(&self, entry: Entry<T>) -> Option<&'a T> {
-        self.held(entry.0.index).map(|held| peek(&held.value))
+        self.held(self.own(entry.0)).map(|held| peek(&held.value))
     }
 
     /// Who wrote the entry's value, and when.
     pub fn stamp<T: Value>(&self, entry: Entry<T>) -> Option<Stamp> {
-        self.held(entry.0.index).map(|held| held.stamp)
+        self.held(self.own(entry.0)).map(|held| held.stamp)
     }
 
     /// Sets the entry's next value. The last write of an activation counts.
     pub fn write<T: Value>(&mut self, entry: Entry<T>, value: T) {
-        self.port(entry.0.index).replace(|slot| *slot = Some(value));
+        self.own_port(entry.0).replace(|slot| *slot = Some(value));
     }
 
     /// Like [`write`](Self::write), but reuses memory: `fill` gets some old value of this entry, or one
@@ -81,14 +82,14 @@ impl<'a> Context<'a> {
         new: impl FnOnce() -> T,
         fill: impl FnOnce(&mut T),
     ) {
-        self.port(entry.0.index).replace(|slot| fill(slot.get_or_insert_with(new)));
+        self.own_port(entry.0).replace(|slot| fill(slot.get_or_insert_with(new)));
     }
 
     /// Adds an item to a queue that had room for it in the snapshot.
     ///
     /// If another pusher takes the room first, the activation is discarded with [`Discard::QueueFull`].
     pub fn push<T: Value>(&mut self, queue: Queue<T>, item: T) -> Result<(), Full<T>> {
-        let port = self.port(queue.0.index);
+        let port = self.own_port(queue.0);
         if port.staged.len() >= port.room {
             return Err(Full(item));
         }
@@ -99,8 +100,8 @@ impl<'a> Context<'a> {
     /// The queue's next item. It goes back to the queue if the activation is discarded.
     pub fn take<T: Value>(&mut self, queue: Queue<T>) -> Option<&'a T> {
         let snapshot = self.snapshot;
-        let Some(port) = snapshot.queues.iter().position(|port| port.entry == queue.0.index) else {
-            self.undeclared("takes", queue.0.index)
+        let Some(port) = snapshot.queues.iter().position(|port| port.entry == self.own(queue.0)) else {
+            self.undeclared("takes", self.own(queue.0))
         };
         let taken = &mut self.modification.takes[port];
         let item = snapshot.queues[port].items.get(taken.count)?;
@@ -160,11 +161,21 @@ impl<'a> Context<'a> {
     /// Ends the run once this activation is committed.
     pub fn stop(&mut self, why: impl fmt::Display) {
         self.modification.stop_reason = Message::new(why);
-        self.modification.requests.push(Request::Stop);
+        self.modification.ask(Request::Stop);
     }
 
     pub(crate) fn present(&self) -> Time {
         self.probe.present(self.ticket)
+    }
+
+    #[inline]
+    fn own(&self, address: Address) -> usize {
+        assert!(address.system == self.wiring.system, "a handle of another system was used");
+        address.index
+    }
+
+    fn own_port(&mut self, address: Address) -> &mut WritePort {
+        self.port(self.own(address))
     }
 
     fn held(&self, entry: usize) -> Option<&'a Held> {
@@ -189,18 +200,18 @@ impl<'a> Context<'a> {
             own.name,
             other.name
         );
-        self.modification.requests.push(request);
+        self.modification.ask(request);
     }
 
     fn edit_table(&mut self, request: Request) {
         let table = self.wiring.table.expect("the module does not declare that it writes the reaction table");
         self.port(table);
-        self.modification.requests.push(request);
+        self.modification.ask(request);
     }
 
     #[cold]
     fn undeclared(&self, verb: &str, entry: usize) -> ! {
-        let entry = self.wiring.entries.get(entry).map_or("an entry of another system", |entry| &entry.name);
+        let entry = &self.wiring.entries[entry].name;
         panic!("`{}` does not declare that it {verb} `{entry}`", self.wiring.module(self.id()).name)
     }
 }

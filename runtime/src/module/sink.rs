@@ -66,8 +66,8 @@ impl<T: Value, S: Sink<T>> Body for EntrySink<T, S> {
     }
 
     fn make_safe(&mut self, why: SafeCause, now: Time) {
-        self.in_effect_until = None;
         self.sink.make_safe(why, now);
+        self.in_effect_until = None;
     }
 
     fn expires(&self) -> Time {

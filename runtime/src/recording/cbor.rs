@@ -20,20 +20,26 @@ pub(super) struct Mismatch {
 impl Encoded {
     /// The value as JSON. NaNs and infinities become `null`, and so does a value that was not recorded.
     pub fn to_json(&self) -> Json {
-        to_json(&self.tree())
+        self.tree().as_ref().map_or(Json::Null, to_json)
     }
 
     pub(super) fn text(&self) -> String {
-        text(&self.tree())
+        self.tree().as_ref().map_or_else(|| format!("{} unreadable bytes", self.0.len()), text)
     }
 
     /// All NaNs are equal here, and the two zeros are not.
     pub(super) fn mismatch(&self, other: &Encoded) -> Option<Mismatch> {
-        if self == other { None } else { mismatch(&self.tree(), &other.tree()) }
+        if self == other {
+            return None;
+        }
+        match self.tree().zip(other.tree()) {
+            Some((own, others)) => mismatch(&own, &others),
+            None => Some(Mismatch { path: String::new(), sides: [self.text(), other.text()] }),
+        }
     }
 
-    fn tree(&self) -> Cbor {
-        ciborium::from_reader(self.0.as_slice()).unwrap_or(Cbor::Null)
+    fn tree(&self) -> Option<Cbor> {
+        ciborium::from_reader(self.0.as_slice()).ok()
     }
 }
 
@@ -87,6 +93,18 @@ fn mismatch(left: &Cbor, right: &Cbor) -> Option<Mismatch> {
             return pairs
                 .find_map(|((key, a), (_, b))| mismatch(a, b).map(|m| within(format!(".{}", name(key)), m)));
         }
+        (Cbor::Map(a), Cbor::Map(b)) => {
+            // A hash map that was read back has another order.
+            let [a, b] = [a, b].map(|fields| {
+                let mut fields = fields.clone();
+                fields.sort_by_cached_key(|(key, _)| format!("{key:?}"));
+                fields
+            });
+            if a.iter().map(|(key, _)| key).eq(b.iter().map(|(key, _)| key)) {
+                return mismatch(&Cbor::Map(a), &Cbor::Map(b));
+            }
+            false
+        }
         _ => left == right,
     };
     (!same).then(|| here([text(left), text(right)]))
@@ -110,6 +128,14 @@ mod tests {
         let expected = Mismatch { path: ".path[1].x".into(), sides: ["1.5".into(), "2.5".into()] };
         assert_eq!(a.mismatch(&b), Some(expected));
         assert_eq!(encoded(&[1, 2]).mismatch(&encoded(&[1])).unwrap().sides, ["2 items", "1 items"]);
+    }
+
+    #[test]
+    fn the_order_of_a_map_does_not_count_and_unreadable_values_differ() {
+        let [a, b] = [0, 1]
+            .map(|_| encoded(&(0..50).map(|key| (key, key)).collect::<std::collections::HashMap<_, _>>()));
+        assert!(a != b && a.mismatch(&b).is_none());
+        assert!(Encoded(vec![0x81; 300]).mismatch(&Encoded(vec![0x81; 301])).is_some());
     }
 
     #[test]

@@ -67,6 +67,12 @@ impl System {
         self.edit(entry, |spec| spec.lifetime = Some(lifetime));
     }
 
+    /// How many of this place's values may wait for the recorder before it leaves a gap: from 8 to 65,536, and
+    /// by default up to 512. They stay in memory afterwards, so lower it for values that own large buffers.
+    pub fn recording_backlog<T>(&mut self, place: impl Place<T>, values: usize) {
+        self.edit(place, |spec| spec.backlog = values.clamp(8, MAX_CAPACITY));
+    }
+
     /// Lets reactions only observe this place.
     pub fn seal<T>(&mut self, place: impl Place<T>) {
         self.edit(place, |spec| spec.sealed = true);

@@ -74,6 +74,10 @@ pub enum Mistake {
     ZeroDuration(String),
     #[error("`{module}` is a source or a sink, and cannot have `{what}`")]
     OnlyForModules { module: String, what: &'static str },
+    #[error(
+        "a guard would leave the last value of the sink `{0}` in effect: guard its writer, and give the entry a lifetime"
+    )]
+    GuardedSink(String),
     #[error("cannot inject a fault into `{module}`: the modules are {}", known.join(", "))]
     UnknownModule { module: String, known: Vec<String> },
     #[error("`{0}` runs on the control thread, where a hang or a spin cannot be contained")]

@@ -3,6 +3,7 @@
 mod check;
 mod entries;
 mod error;
+mod fallback;
 mod modules;
 mod reactions;
 mod topology;
@@ -13,6 +14,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::{Duration, Instant};
 
 pub use error::{BuildError, Mistake};
+pub use fallback::FallbackBuilder;
 pub use modules::ModuleBuilder;
 pub use reactions::ReactionBuilder;
 pub(crate) use wiring::{
@@ -58,6 +60,7 @@ type Condition = Box<dyn Fn(Option<&Held>) -> bool + Send>;
 pub(crate) struct Settings {
     pub injections: Vec<Injection>,
     pub stop_at: Time,
+    pub stops_on_signals: bool,
     pub core: Option<usize>,
     pub epoch: Option<Instant>,
     pub log_incidents: Option<bool>,
@@ -101,6 +104,7 @@ impl System {
             settings: Settings {
                 injections: Vec::new(),
                 stop_at: Time::NEVER,
+                stops_on_signals: false,
                 core: None,
                 epoch: None,
                 log_incidents: None,
@@ -136,7 +140,14 @@ impl System {
         self.settings.stop_at = duration.into();
     }
 
-    /// The core for the control thread and the fast modules. The default is the last one allowed.
+    /// Lets Ctrl-C, `SIGTERM` and `SIGHUP` end a run on the real clock, with its sinks made safe. Otherwise
+    /// they kill the process, and no safe action runs.
+    pub fn stop_on_signals(&mut self) {
+        self.settings.stops_on_signals = true;
+    }
+
+    /// The core for the control thread and the fast modules. By default a process's first system gets
+    /// the last core that it is allowed, its next the one before, and so on.
     pub fn core(&mut self, core: usize) {
         self.settings.core = Some(core);
     }
@@ -156,7 +167,8 @@ impl System {
         Running::start(self.build(|_| true)?)
     }
 
-    /// Runs the system on the real clock until it stops itself or the time is up.
+    /// Runs the system on the real clock until it stops itself or the time is up. A safe stop is no error
+    /// here: see [`Ending::is_fault`](crate::Ending::is_fault).
     pub fn run_for(mut self, duration: Duration) -> Result<Report, BuildError> {
         self.stop_after(duration);
         Ok(self.start()?.wait())

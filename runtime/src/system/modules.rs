@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::{EntrySpec, Guard, JobSpec, Mistake, ModuleSpec, Role, System};
+use super::{EntrySpec, FallbackBuilder, Guard, JobSpec, Mistake, ModuleSpec, Role, System};
 use crate::module::{Body, EntrySink, Factory, Instance, ModuleBody, QueueSink, SourceBody};
 use crate::value::peek;
 use crate::{Context, Entry, Module, ModuleId, Place, Queue, Sink, Source, Value};
@@ -25,9 +25,9 @@ impl System {
         primary: ModuleId,
         name: impl Into<String>,
         module: impl Module,
-    ) -> ModuleBuilder<'_> {
+    ) -> FallbackBuilder<'_> {
         let job = self.own_job(primary).unwrap_or_else(|| self.add_job(Role::Module));
-        self.add_member(job, name.into(), Box::new(ModuleBody(module)))
+        FallbackBuilder(self.add_member(job, name.into(), Box::new(ModuleBody(module))))
     }
 
     /// Adds a source. Give it a period, or declare it blocking.
@@ -54,7 +54,8 @@ impl System {
         self.add_member(job, name.into(), body).triggered_by(place)
     }
 
-    /// Goes on declaring a module, as when it must name one that was added after it.
+    /// Goes on declaring a module, as when it must name one that was added after it. A module and its
+    /// fallbacks share their triggers, ports, guards and deadline.
     pub fn configure(&mut self, module: ModuleId) -> ModuleBuilder<'_> {
         if self.own_job(module).is_none() {
             return self.module("", |_: &mut Context| Ok(()));
@@ -128,6 +129,10 @@ impl<R: ?Sized> ModuleBuilder<'_, R> {
         holds: impl Fn(Option<&T>) -> bool + Send + 'static,
     ) -> Self {
         let job = self.job();
+        if self.system.wiring.jobs[job].role == Role::Sink {
+            let sink = self.system.wiring.module(self.id).name.clone();
+            self.system.mistakes.push(Mistake::GuardedSink(sink));
+        }
         let holds =
             Box::new(move |held: Option<&crate::board::Held>| holds(held.map(|held| peek(&held.value))));
         self.system.guards[job].push(Guard { entry: entry.0.index, holds });
@@ -147,7 +152,7 @@ impl<R: ?Sized> ModuleBuilder<'_, R> {
         self.edit(|module| module.hang_after = Some(patience))
     }
 
-    /// Lets the run go on if it is lost.
+    /// Lets the run go on if it is lost. A sink that hangs cannot be made safe, so this is not for motors.
     pub fn optional(self) -> Self {
         self.edit_job(|job| job.optional = true)
     }
@@ -263,7 +268,8 @@ impl ModuleBuilder<'_> {
 
 impl ModuleBuilder<'_, dyn Source> {
     /// Lets it wait for its device. It is polled again as soon as it returns, up to 64 times in a tick,
-    /// and its values are committed at once, between ticks too.
+    /// and its values are committed at once, between ticks too. That holds on the virtual clock as well,
+    /// so there it should write only what is due by [`Feed::now`](crate::Feed::now).
     pub fn blocking(self) -> Self {
         let tick = self.system.wiring.tick;
         self.edit_job(|job| {

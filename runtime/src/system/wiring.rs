@@ -61,6 +61,8 @@ pub(crate) struct EntrySpec {
     /// Zero unless it is a queue.
     pub capacity: usize,
     pub lifetime: Option<Duration>,
+    /// How many values the recorder may fall behind by.
+    pub backlog: usize,
     pub sealed: bool,
     pub may_stay_empty: bool,
     pub initial: Option<Shared>,
@@ -85,6 +87,7 @@ impl EntrySpec {
             role,
             capacity,
             lifetime: None,
+            backlog: (RECORDER_BACKLOG_BYTES / kind.size.max(1)).clamp(8, 512),
             sealed: false,
             may_stay_empty: false,
             initial: None,
@@ -120,7 +123,7 @@ impl EntrySpec {
 
     /// A backlog, a keyframe, and one commit both as proposed and as written.
     pub fn recorder_slots(&self) -> usize {
-        (RECORDER_BACKLOG_BYTES / self.kind.size.max(1)).clamp(8, 512) + self.offers() + 3 * self.capacity
+        self.backlog + self.offers() + 3 * self.capacity
     }
 }
 

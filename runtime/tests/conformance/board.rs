@@ -197,11 +197,11 @@ fn rule_11_a_sink_sees_expiry_while_the_control_thread_is_frozen() {
         };
         system.sink("motor", command, motor);
         system.module("freezer", idle).every(TICK).inline().deadline(AMPLE);
-        system.inject(Injection::new("freezer", Fault::Late(ms(1200)), at(300)));
+        system.inject(Injection::new("freezer", Fault::Late(ms(800)), at(300)));
     };
-    on_every_clock(ms(1800), build, |run| {
+    on_every_clock(ms(1400), build, |run| {
         assert!(run.notes.len() >= 2 || !run.is_real);
-        assert!(run.notes[0].parse::<u64>().unwrap() < 900, "{:?}", run.notes);
+        assert!(run.notes[0].parse::<u64>().unwrap() < 700, "{:?}", run.notes);
     });
 }
 

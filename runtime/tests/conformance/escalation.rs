@@ -185,7 +185,45 @@ fn rule_6_shutdown_takes_bounded_time_whatever_modules_do() {
     };
     system.module("hung inline", hang).every(TICK).inline();
     let began = Instant::now();
-    let report = system.run_for(ms(200)).unwrap();
+    let report = system.run_for(ms(3_600_000)).unwrap();
     assert!(began.elapsed() < ms(60_000));
     assert_eq!((report.ending, report.unsafe_sinks), (Ending::ControlLost, vec![]));
+}
+
+#[test]
+fn rule_6_a_safe_action_that_panics_means_a_safe_stop() {
+    struct Broken;
+    impl Sink<u64> for Broken {
+        fn apply(&mut self, _: &u64, _: Time) -> Outcome {
+            Err(Failure::new("bus"))
+        }
+
+        fn make_safe(&mut self, _: SafeCause, _: Time) {
+            panic!("no brake");
+        }
+    }
+    let build = |system: &mut System, _: &Notes| {
+        let command = counter(system, "command");
+        system.sink("motor", command, Broken);
+    };
+    on_every_clock(AMPLE, build, |run| {
+        assert!(run.has_fault("motor", "no brake") && run.report.ending.is_fault())
+    });
+}
+
+#[test]
+fn rule_6_a_demoted_thread_is_not_starved_by_a_slow_module() {
+    let compute = |time| {
+        move |cx: &mut Context| {
+            let began = Instant::now();
+            while (at(100)..at(300)).contains(&cx.now()) && began.elapsed() < time {}
+            Ok(())
+        }
+    };
+    let mut system = System::new(TICK);
+    system.module("planner", compute(ms(900))).every(ms(200)).deadline(AMPLE);
+    system.module("servo", compute(ms(5))).every(TICK).budget(ms(1)).hang_after(ms(600));
+    let has_another_core = std::thread::available_parallelism().unwrap().get() > 1;
+    let report = system.run_for(ms(1200)).unwrap();
+    assert!(report.ending == Ending::TimeUp || !has_another_core, "{report}");
 }

@@ -125,3 +125,60 @@ fn rule_5_an_item_that_keeps_coming_back_is_dropped_and_reported() {
         assert!(run.has_fault("taker", "dropped 1 of the items in `items`"));
     });
 }
+
+#[test]
+fn rule_5_a_guard_that_expires_during_an_inline_activation_inhibits() {
+    let build = |system: &mut System, _: &Notes| {
+        let heartbeat = once(system);
+        system.lifetime(heartbeat, ms(200));
+        system
+            .module("worker", idle)
+            .on(heartbeat)
+            .guard(heartbeat, |beat| beat.is_some())
+            .inline()
+            .deadline(AMPLE);
+        system.inject(Injection::new("worker", Fault::Late(ms(300)), Time::ZERO));
+    };
+    on_every_clock(ms(500), build, |run| {
+        assert_eq!(run.verdicts("worker"), [Some(Discard::Inhibited(Inhibition::Guard))])
+    });
+}
+
+#[test]
+fn rule_5_an_item_dropped_under_a_running_fallback_costs_no_other() {
+    let mut system = System::new(ms(1));
+    let (start, items, done) = (once(&mut system), system.queue("items", 4), system.queue("done", 8));
+    let push =
+        move |cx: &mut Context| Ok([1_u8, 2, 3].into_iter().try_for_each(|item| cx.push(items, item))?);
+    system.module("pusher", push).on(start).writes(items);
+    let pass_on = move |cx: &mut Context| Ok(cx.take(items).map_or(Ok(()), |&item| cx.push(done, item))?);
+    let mut failures = 0;
+    let fail_twice = move |cx: &mut Context| {
+        failures += 1;
+        pass_on(cx).and(if failures <= 2 { Err(Failure::new("no")) } else { Ok(()) })
+    };
+    let primary = system.module("primary", fail_twice).on(items).writes(done).deadline(ms(10)).id();
+    system.fallback(primary, "spare", pass_on).budget(ms(8));
+    system.inject(Injection::new("primary", Fault::Late(ms(14)), at(2)));
+    let (sender, arrived) = std::sync::mpsc::channel();
+    system.sink("sink", done, move |item: Option<&u8>| {
+        item.into_iter().for_each(|&item| sender.send(item).unwrap())
+    });
+    assert!(system.simulate(ms(100)).unwrap().to_string().contains("dropped 1"));
+    assert_eq!(arrived.try_iter().collect::<Vec<_>>(), [1, 2, 3]);
+}
+
+#[test]
+fn rule_5_repeated_requests_count_once() {
+    let build = |system: &mut System, _: &Notes| {
+        let (start, other) = (once(system), system.module("other", idle).deadline(AMPLE).id());
+        let nag = move |cx: &mut Context| {
+            (0..40_000).for_each(|_| cx.request(other));
+            Ok(())
+        };
+        system.module("nagger", nag).on(start).controls(other).deadline(AMPLE);
+    };
+    on_every_clock(ms(500), build, |run| {
+        assert_eq!((run.status("other").commits, run.report.recording.as_ref().unwrap().gaps), (1, 0))
+    });
+}

@@ -56,3 +56,12 @@ fn rule_2_an_undeclared_access_is_a_contained_panic_with_both_names() {
         assert!(run.has_fault("spy", "`spy` does not declare that it reads `start`"))
     });
 }
+
+#[test]
+fn rule_11_a_sink_cannot_be_guarded() {
+    let text = refusal(|system| {
+        let enabled = once(system);
+        system.sink("motor", enabled, Notes::default()).guard(enabled, |enabled| enabled.is_some());
+    });
+    assert!(text.contains("the sink `motor`"), "{text}");
+}

@@ -288,7 +288,10 @@ fn add_member(
             .id();
     }
     let builder = match primary {
-        Some(primary) => system.fallback(primary, name, first),
+        Some(primary) => {
+            let id = system.fallback(primary, name, first).id();
+            system.configure(id)
+        }
         None => system.module(name, first),
     };
     let builder = common(builder, job, member).deadline(job.deadline).restart(member.restarts, factory);

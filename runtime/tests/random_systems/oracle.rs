@@ -153,7 +153,7 @@ impl Oracle<'_> {
         self.now = now;
     }
 
-    /// Before a tick and before a snapshot, the board must have let go of what has expired.
+    /// Before a tick, a snapshot and a verdict, the board must have let go of what has expired.
     fn expire(&mut self, now: Time) {
         self.pass_time(now);
         rule!(self, 1, self.writes.is_empty(), "a write outside any verdict");
@@ -317,10 +317,11 @@ impl Oracle<'_> {
     }
 
     fn verdict(&mut self, member: usize, at: Time, discard: Option<Discard>) {
-        self.pass_time(at);
+        let writes = std::mem::take(&mut self.writes);
+        self.expire(at);
         let activation = self.members[member].running.take();
         rule!(self, 5, activation.is_some(), "a second verdict on m{member}");
-        let (activation, writes) = (activation.unwrap(), std::mem::take(&mut self.writes));
+        let activation = activation.unwrap();
         rule!(self, 5, discard.is_none() || writes.is_empty(), "a discarded activation wrote");
         if at > activation.deadline {
             self.meet("late");

@@ -123,7 +123,12 @@ fn a_recording_is_closed_whole_at_its_limit_and_the_run_goes_on() {
         "{report}"
     );
     let replayed = Replay::new(&path).run([plant(1.0)]).unwrap();
-    assert!(replayed.is_identical() && replayed.damage.is_none() && path.metadata().unwrap().len() < 30_000);
+    assert!(
+        replayed.is_identical()
+            && replayed.lacks_end
+            && replayed.damage.is_none()
+            && path.metadata().unwrap().len() < 30_000
+    );
 }
 
 #[test]
@@ -142,5 +147,39 @@ fn a_version_1_file_opens_whole_and_replays() {
     assert!(
         replayed.is_identical() && replayed.to_string().contains("recorded by another build"),
         "{replayed}"
+    );
+}
+
+/// Two modules without a saved state compete for a motor.
+fn rivals(swap: bool) -> System {
+    let mut system = System::new(TICK);
+    let command = system.entry("command");
+    let mut writers = [("brake", 0), ("drive", 9)].map(|(name, value)| {
+        let write = move |cx: &mut Context| {
+            cx.write(command, value);
+            Ok(())
+        };
+        system.module(name, write).every(TICK).writes(command).id()
+    });
+    writers.rotate_left(usize::from(swap));
+    system.prefer(command, writers);
+    system.sink("motor", command, |_: Option<&u8>| {});
+    system
+}
+
+#[test]
+fn what_a_sink_would_get_is_compared_and_modules_that_are_not_rerun_are_named() {
+    let folder = tempfile::tempdir().unwrap();
+    let (mut system, path) = (rivals(false), folder.path().join("run.mcap"));
+    system.record(&path);
+    system.simulate(21 * TICK).unwrap();
+    let found = Replay::new(&path).run([rivals(true)]).unwrap().difference.unwrap();
+    assert_eq!(
+        (found.tick, found.module.unwrap(), found.entry.unwrap()),
+        (0, "motor".into(), "command".into())
+    );
+    assert_eq!(
+        Replay::new(&path).from(20 * TICK).run([rivals(false)]).unwrap().unchecked,
+        ["brake", "drive"]
     );
 }

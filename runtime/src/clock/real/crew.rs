@@ -194,7 +194,7 @@ impl Crew {
         }
         (away.demoted, away.audit_at) = (true, Time::NEVER);
         link.thread.set_class(Class::Batch);
-        link.thread.pin(&self.hall.placement.other_cores);
+        link.thread.pin(&self.hall.placement.spare_cores);
         control.report(away.module, Event::Demoted, now);
     }
 

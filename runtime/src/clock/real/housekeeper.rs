@@ -11,6 +11,7 @@ use super::crew::{Abandoned, Successor};
 use super::link::{Link, Post};
 use super::os::{Class, Thread};
 use super::secretary::Secretary;
+use super::signals::Watch;
 use super::{Epoch, Hall, worker};
 use crate::board::Frame;
 use crate::journal::Closing;
@@ -20,7 +21,9 @@ use crate::system::Role;
 use crate::{ModuleId, Percentiles, Report, SafeCause, Time};
 
 const ROUND: Duration = Duration::from_millis(20);
-/// How long the end of a run waits for the control thread, for the safe actions, and for other modules.
+/// How long a stop may wait for the control thread before the sinks are told without it.
+const EFFECTOR_PATIENCE: Duration = ROUND.saturating_mul(5);
+/// How long the housekeeper waits for the control thread, for the safe actions, and for other modules.
 const CONTROL_PATIENCE: Duration = Duration::from_secs(1);
 const SINK_PATIENCE: Duration = Duration::from_millis(500);
 const MODULE_PATIENCE: Duration = Duration::from_millis(100);
@@ -36,6 +39,7 @@ pub(super) struct Housekeeper {
     /// An abandoned thread may yet hand back its frame, which needs somewhere to go.
     pub graveyard: Vec<Link>,
     pub stop_at: Time,
+    pub signals: Option<Watch>,
     pub secretary: Option<Secretary>,
     pub monitor: Option<Box<dyn Send>>,
 }
@@ -87,6 +91,7 @@ impl Housekeeper {
         let closing =
             Closing::new(&report, conductor.as_ref().map(|conductor| &conductor.control.board.outbox));
         report.recording = self.secretary.take().map(|secretary| secretary.finish(closing));
+        self.signals = None;
         // The board's values and the inline modules have destructors of the user's, which may hang.
         let (dropped, done) = std::sync::mpsc::channel::<()>();
         let _ = thread::Builder::new().spawn(move || drop((conductor, self, dropped)));
@@ -96,10 +101,9 @@ impl Housekeeper {
 
     /// Returns the control thread's state, unless that thread is lost.
     fn serve(&mut self, epoch: Epoch, finished: &Receiver<Conductor>) -> Option<Conductor> {
-        // Counted in rounds, so that a stall of the whole process does not use them up.
-        let mut rounds_left = CONTROL_PATIENCE.div_duration_f32(ROUND) as u32;
-        let mut is_frozen = false;
-        while rounds_left > 0 {
+        // Counted in rounds, so that a stall of the whole process does not use up the patience.
+        let (mut rounds_frozen, mut rounds_overdue) = (0, 0);
+        while ROUND * rounds_frozen.max(rounds_overdue) < CONTROL_PATIENCE {
             match finished.try_recv() {
                 Ok(conductor) => return Some(conductor),
                 Err(TryRecvError::Disconnected) => return None,
@@ -109,16 +113,32 @@ impl Housekeeper {
                 self.bury(abandoned);
             }
             self.log.collect();
+            if self.signals.as_ref().is_some_and(Watch::has_seen_signal) {
+                self.hall.ask_to_stop();
+            }
             let now = epoch.now();
-            let next_tick = Time::from_nanos(self.hall.next_tick_ns.load(Ordering::Relaxed));
-            if is_frozen != (now.since(next_tick) > ROUND) {
-                is_frozen = !is_frozen;
+            let is_frozen =
+                now.since(Time::from_nanos(self.hall.next_tick_ns.load(Ordering::Relaxed))) > ROUND;
+            if is_frozen != (rounds_frozen > 0) {
                 self.move_sinks(is_frozen);
             }
-            rounds_left -= u32::from(now >= self.stop_at || self.hall.stop_is_asked.load(Ordering::Relaxed));
+            rounds_frozen = if is_frozen { rounds_frozen + 1 } else { 0 };
+            rounds_overdue +=
+                u32::from(now >= self.stop_at || self.hall.stop_is_asked.load(Ordering::Relaxed));
+            if ROUND * rounds_overdue == EFFECTOR_PATIENCE {
+                self.dismiss_effectors();
+            }
             self.hall.housekeeper_bell.wait(epoch.timespec(now + ROUND));
         }
+        self.hall.ask_to_stop();
         None
+    }
+
+    /// A control thread that answers has done this long before.
+    fn dismiss_effectors(&self) {
+        let is_effector =
+            |member: &&Member| self.is_sink(member) && !self.hall.wiring.job_of(member.module).flush_on_stop;
+        self.threads.0.iter().filter(is_effector).for_each(|sink| sink.post.dismiss(SafeCause::Fault));
     }
 
     fn bury(&mut self, Abandoned { module, link, wants_successor }: Abandoned) {

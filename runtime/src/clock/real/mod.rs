@@ -9,6 +9,7 @@ mod link;
 mod os;
 mod placement;
 mod secretary;
+mod signals;
 mod start;
 mod stopwatch;
 mod timer;
@@ -39,6 +40,13 @@ struct Hall {
     next_tick_ns: AtomicU64,
 }
 
+impl Hall {
+    fn ask_to_stop(&self) {
+        self.stop_is_asked.store(true, Ordering::Relaxed);
+        self.control_bell.ring();
+    }
+}
+
 /// A system on the real clock. Dropping it ends the run and makes the sinks safe.
 #[must_use = "dropping it ends the run"]
 pub struct Running {
@@ -53,8 +61,7 @@ pub struct Stopper(Arc<Hall>);
 impl Stopper {
     /// Asks for the end and returns at once. It neither locks nor allocates, so a signal handler may call it.
     pub fn stop(&self) {
-        self.0.stop_is_asked.store(true, Ordering::Relaxed);
-        self.0.control_bell.ring();
+        self.0.ask_to_stop();
     }
 }
 

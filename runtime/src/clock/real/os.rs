@@ -75,6 +75,15 @@ pub(super) fn sleeps() -> u64 {
     usage.ru_nvcsw as u64
 }
 
+pub(super) fn is_ignored(signal: libc::c_int) -> bool {
+    // SAFETY: zeros make a valid `sigaction`, which is valid for the write. A null new action changes nothing.
+    unsafe {
+        let mut action: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(signal, std::ptr::null(), &raw mut action) == 0
+            && action.sa_sigaction == libc::SIG_IGN
+    }
+}
+
 /// Keeps the process's pages in memory once they are touched. Returns whether it was permitted.
 ///
 /// Under a finite limit it does not try, since later allocations would fail when they reach it.

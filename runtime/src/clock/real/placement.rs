@@ -7,7 +7,7 @@ use std::time::Duration;
 use std::{io, thread};
 
 use rustix::process::{Resource, getrlimit};
-use rustix::thread::{CpuSet, sched_getaffinity, set_current_timer_slack};
+use rustix::thread::{CpuSet, sched_getaffinity, sched_setaffinity, set_current_timer_slack};
 
 use super::os::{Class, Thread};
 use crate::ModuleId;
@@ -37,6 +37,8 @@ pub(super) struct Placement {
     pub control: Seat,
     /// The control core too, if there is no other.
     pub other_cores: CpuSet,
+    /// For threads that are demoted. Real-time modules may fill the other cores, and do not mind them here.
+    pub spare_cores: CpuSet,
     /// Each one in use, the highest first.
     ranks: Vec<Rank>,
 }
@@ -48,24 +50,22 @@ type Rank = (bool, Duration, Reverse<usize>);
 impl Placement {
     pub fn new(wiring: &Wiring, core: Option<usize>) -> io::Result<Placement> {
         static SYSTEMS: AtomicUsize = AtomicUsize::new(0);
-        let mut other_cores = sched_getaffinity(None)?;
-        let allowed: Vec<usize> =
-            (0..CpuSet::MAX_CPU).rev().filter(|&core| other_cores.is_set(core)).collect();
+        let all_cores = sched_getaffinity(None)?;
+        let allowed: Vec<usize> = (0..CpuSet::MAX_CPU).rev().filter(|&core| all_cores.is_set(core)).collect();
         let core = core.unwrap_or_else(|| allowed[SYSTEMS.fetch_add(1, Ordering::Relaxed) % allowed.len()]);
-        if !allowed.contains(&core) {
-            return Err(io::Error::other(format!("core {core} is not among those allowed, {allowed:?}")));
-        }
-        let mut cores = CpuSet::new();
-        cores.set(core);
-        if allowed.len() > 1 {
+        let (cores, class) = try_seat(core)?;
+        let mut other_cores = all_cores;
+        if allowed != [core] {
             other_cores.unset(core);
         }
+        let spare_cores = if class > Class::Prompt { all_cores } else { other_cores };
         let mut ranks: Vec<Rank> = wiring.jobs.iter().map(|job| rank(wiring, job)).collect();
         ranks.sort_unstable();
         ranks.dedup();
         Ok(Placement {
-            control: Seat { class: best_class()?, cores, on_control_core: true },
+            control: Seat { class, cores, on_control_core: true },
             other_cores,
+            spare_cores,
             ranks,
         })
     }
@@ -88,12 +88,17 @@ fn rank(wiring: &Wiring, job: &JobSpec) -> Rank {
     (job.role != Role::Sink, wiring.first_deadline(job).unwrap_or(wiring.tick), Reverse(job.depth))
 }
 
-/// Found by trying, on a thread that nobody else uses. Real time needs two levels to be of use.
-fn best_class() -> io::Result<Class> {
+/// The core as a set, and the best class there, found by trying on a thread that nobody else uses. An
+/// isolated core is not among those inherited, and real time needs two levels to be of use.
+fn try_seat(core: usize) -> io::Result<(CpuSet, Class)> {
     let limit = getrlimit(Resource::Rtprio).current.unwrap_or(u64::MAX).min(CONTROL_PRIORITY.into()) as u8;
     let mut wanted =
         [CONTROL_PRIORITY, limit].into_iter().filter(|&priority| priority > 1).map(Class::RealTime);
-    let probe =
-        thread::Builder::new().spawn(move || wanted.find(|&class| Thread::current().set_class(class)))?;
-    Ok(probe.join().ok().flatten().unwrap_or(Class::Prompt))
+    let probe = thread::Builder::new().spawn(move || {
+        let mut cores = CpuSet::new();
+        (core < CpuSet::MAX_CPU).then(|| cores.set(core))?;
+        sched_setaffinity(None, &cores).ok()?;
+        Some((cores, wanted.find(|&class| Thread::current().set_class(class)).unwrap_or(Class::Prompt)))
+    })?;
+    probe.join().ok().flatten().ok_or_else(|| io::Error::other(format!("core {core} is not available")))
 }

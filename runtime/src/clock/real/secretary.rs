@@ -25,7 +25,7 @@ impl Secretary {
         let ((closing, closed), (reported, report)) = (mpsc::channel(), mpsc::channel());
         let retries_writes = scribe.retries_writes();
         thread::Builder::new().name("takt-recorder".into()).spawn(move || {
-            super::os::Thread::current().pin(&hall.placement.other_cores);
+            super::os::Thread::current().pin(&hall.placement.spare_cores);
             loop {
                 match closed.recv_timeout(ROUND) {
                     Ok(closing) => break drop(reported.send(scribe.finish(closing))),

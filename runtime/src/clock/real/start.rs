@@ -12,6 +12,7 @@ use super::housekeeper::{Housekeeper, Threads};
 use super::os::{self, Class};
 use super::placement::Placement;
 use super::secretary::Secretary;
+use super::signals::Watch;
 use super::stopwatch::Stopwatch;
 use super::timer::Timer;
 use super::understudy::Understudy;
@@ -80,6 +81,7 @@ impl Running {
             successors,
             graveyard: Vec::new(),
             stop_at: settings.stop_at,
+            signals: settings.stops_on_signals.then(Watch::begin).transpose()?,
             secretary,
             monitor,
         };

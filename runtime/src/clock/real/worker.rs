@@ -64,6 +64,8 @@ impl Worker {
     /// A sink watches its own value's expiry meanwhile, in case the control thread is frozen.
     #[inline]
     fn next_frame(&mut self) -> Result<Box<Frame>, SafeCause> {
+        // If the safe action panics here, the activation that the expiry triggers tries it again, and reports.
+        let mut has_tried = false;
         loop {
             if let Some(cause) = self.post.dismissal() {
                 return Err(cause);
@@ -75,9 +77,10 @@ impl Worker {
                 self.hall.control_bell.ring();
                 continue;
             }
-            let expires = self.instance.expires();
+            let expires = if has_tried { Time::NEVER } else { self.instance.expires() };
             match self.hall.epoch.get().filter(|_| expires != Time::NEVER) {
                 Some(epoch) if epoch.now() >= expires => {
+                    has_tried = true;
                     self.instance.make_safe(SafeCause::Expired, epoch.now());
                 }
                 epoch => self.post.bell.wait(epoch.and_then(|epoch| epoch.timespec(expires))),

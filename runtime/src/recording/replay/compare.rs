@@ -1,7 +1,7 @@
 //! Finds where a replay departs from its recording.
 
 use super::Difference;
-use crate::board::{Frame, Signal};
+use crate::board::{Frame, Signal, Taken};
 use crate::journal::Record;
 use crate::recording::Encoded;
 use crate::system::Wiring;
@@ -113,7 +113,10 @@ pub(super) fn records(
 
 /// The kind of a record, and its entry.
 fn subject(record: &Record<Encoded>) -> (std::mem::Discriminant<Record<Encoded>>, Option<usize>) {
-    let entry = if let Record::Took(taken) = record { Some(taken.entry) } else { record.borrows_from() };
+    let entry = match *record {
+        Record::Took(Taken { entry, .. }) | Record::Read { entry, .. } => Some(entry),
+        _ => record.borrows_from(),
+    };
     (std::mem::discriminant(record), entry)
 }
 
@@ -123,6 +126,7 @@ fn describe(record: Option<&Record<Encoded>>) -> String {
             format!("a write of {}", value.text())
         }
         Some(Record::Took(taken)) => format!("a take of {} items", taken.count),
+        Some(Record::Read { version, .. }) => format!("a read of version {version}"),
         Some(Record::Asked(request)) => format!("the request {request:?}"),
         _ => "nothing".into(),
     }

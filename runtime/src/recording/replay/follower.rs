@@ -31,12 +31,15 @@ pub(super) struct Follower {
     has_seen_keyframe: bool,
     /// The recorded parts of the activation whose return comes next.
     parts: Vec<Record<Encoded>>,
-    /// What the last snapshot wrote through reactions, which the recording must show next.
+    /// What the last snapshot gave a sink or wrote through reactions, which the recording must show next.
     side_effects: VecDeque<Record<Encoded>>,
+    /// Who started last, if a sink. Its code is not run, so only its reads can show what it would do.
+    started_sink: Option<ModuleId>,
     tick: u64,
     pub first: Option<Time>,
     pub now: Time,
     pub is_over: bool,
+    pub has_ended: bool,
     pub ticks: u64,
     pub commits: u64,
     pub gaps: u64,
@@ -57,7 +60,8 @@ struct Member {
     /// Whether the instance's private state is that of the recorded one. If not, its writes come from the file.
     is_in_step: bool,
     rerun: u64,
-    copied: u64,
+    /// Whether an activation came from the file for want of a saved state.
+    was_skipped: bool,
 }
 
 impl Follower {
@@ -73,7 +77,7 @@ impl Follower {
             is_running: false,
             is_in_step: false,
             rerun: 0,
-            copied: 0,
+            was_skipped: false,
         });
         Ok(Follower {
             tap: Tap::attach(&wiring, &mut board.outbox, false),
@@ -86,10 +90,12 @@ impl Follower {
             has_seen_keyframe: false,
             parts: Vec::new(),
             side_effects: VecDeque::new(),
+            started_sink: None,
             tick: 0,
             first: None,
             now: Time::ZERO,
             is_over: false,
+            has_ended: false,
             ticks: 0,
             commits: 0,
             gaps: 0,
@@ -101,11 +107,12 @@ impl Follower {
         Ok(())
     }
 
-    /// For each module that a replay can run: its name, the activations rerun, and those copied from the file.
-    pub fn counts(&self) -> impl Iterator<Item = (&str, u64, u64)> {
+    /// For each module that a replay can run: its name, the activations rerun, and whether any was skipped.
+    pub fn counts(&self) -> impl Iterator<Item = (&str, u64, bool)> {
         let members = self.wiring.module_ids().zip(&self.members).filter(|&(module, _)| self.can_run(module));
-        members
-            .map(|(module, member)| (self.wiring.module(module).name.as_str(), member.rerun, member.copied))
+        members.map(|(module, member)| {
+            (self.wiring.module(module).name.as_str(), member.rerun, member.was_skipped)
+        })
     }
 
     pub fn follow(&mut self, record: Record<Encoded>) -> Result<(), Box<Difference>> {
@@ -113,6 +120,7 @@ impl Follower {
         let module = match &record {
             Record::Returned(Return { module, .. }) | Record::Started(Ticket { module, .. }) => Some(*module),
             Record::Wrote { stamp, .. } => stamp.writer,
+            Record::Read { .. } => self.started_sink,
             _ => None,
         };
         self.step(record)
@@ -122,15 +130,17 @@ impl Follower {
     fn step(&mut self, record: Record<Encoded>) -> Result<(), Deviation> {
         match record {
             Record::Keyframe { at, after_gap, .. } => self.meet_keyframe(at, after_gap),
-            Record::Ended { after_gap, .. } => self.gaps += u64::from(after_gap),
+            Record::Ended { after_gap, .. } => {
+                (self.gaps, self.has_ended) = (self.gaps + u64::from(after_gap), true)
+            }
             _ if self.phase == Phase::AwaitingKeyframe => {}
             Record::KeyframeEnd => self.phase = Phase::Following,
             part if self.phase == Phase::Restoring => {
                 let part = part.try_map(|holder, value| self.decode(holder, &value))?;
                 self.board.restore(part).ok_or_else(|| Deviation::whole("a keyframe", "another board"))?;
             }
-            Record::Read { .. } => {}
-            record if !self.side_effects.is_empty() => {
+            Record::Read { .. } if self.started_sink.is_none() => {}
+            record if !self.side_effects.is_empty() || matches!(record, Record::Read { .. }) => {
                 compare::records(Some(&record), self.side_effects.pop_front().as_ref())?;
             }
             Record::Tick { index, at } => {
@@ -183,6 +193,8 @@ impl Follower {
         member.frame.ticket = ticket;
         member.is_running = true;
         self.board.snapshot(&mut member.frame);
+        self.started_sink =
+            Some(ticket.module).filter(|&module| self.wiring.job_of(module).role == Role::Sink);
         self.side_effects = self.effects().into();
     }
 
@@ -217,7 +229,8 @@ impl Follower {
             }
         }
         let member = &mut self.members[returned.module.index()];
-        (member.copied, member.is_in_step) = (member.copied + 1, member.is_in_step && member.is_running);
+        member.was_skipped |= member.is_running;
+        member.is_in_step &= member.is_running;
         member.is_in_step |= self.wiring.module(returned.module).stateless;
         member.frame.clear();
         member.frame.ticket.module = returned.module;
@@ -251,11 +264,10 @@ impl Follower {
     fn effects(&mut self) -> Vec<Record<Encoded>> {
         self.board.changed.clear();
         let records = std::iter::from_fn(|| self.tap.next(|_| {}));
-        let is_effect = |record: &Record<Encoded>| {
-            matches!(
-                record,
-                Record::Took(_) | Record::Asked(_) | Record::Proposed { .. } | Record::Wrote { .. }
-            )
+        let is_effect = |record: &Record<Encoded>| match record {
+            Record::Took(_) | Record::Asked(_) | Record::Proposed { .. } | Record::Wrote { .. } => true,
+            Record::Read { .. } => self.started_sink.is_some(),
+            _ => false,
         };
         records.filter(is_effect).collect()
     }

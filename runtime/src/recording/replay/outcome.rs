@@ -44,8 +44,10 @@ pub struct Replayed {
     pub commits: u64,
     /// Gaps in the recording, after each of which it went on from a keyframe.
     pub gaps: u64,
-    /// Modules whose code never ran, because it started part-way and they save no state.
+    /// Modules whose code was not run after a gap or a start part-way, because they save no state.
     pub unchecked: Vec<String>,
+    /// Whether the file stops before its run did, as at a crash or at its size limit.
+    pub lacks_end: bool,
     /// The damage at which the file ended.
     pub damage: Option<Damage>,
     /// The program that made the recording, if it is not this one.
@@ -102,7 +104,7 @@ impl Replayed {
         other_build: Option<String>,
     ) -> Replayed {
         let counts = || followers.iter().flat_map(Follower::counts);
-        let never_run = counts().filter(|&(_, rerun, copied)| rerun == 0 && copied > 1);
+        let skipped = counts().filter(|&(.., was_skipped)| was_skipped);
         let sum = |count: fn(&Follower) -> u64| followers.iter().map(count).sum();
         Replayed {
             difference,
@@ -112,7 +114,10 @@ impl Replayed {
             activations: counts().map(|(_, rerun, _)| rerun).sum(),
             commits: sum(|follower| follower.commits),
             gaps: sum(|follower| follower.gaps),
-            unchecked: never_run.map(|(name, ..)| name.to_owned()).collect(),
+            unchecked: skipped.map(|(name, ..)| name.to_owned()).collect(),
+            lacks_end: followers
+                .iter()
+                .any(|follower| !follower.is_over && !follower.has_ended && follower.ticks > 0),
             damage,
             other_build,
             board: followers
@@ -169,6 +174,9 @@ impl fmt::Display for Replayed {
         }
         if !self.unchecked.is_empty() {
             write!(f, "\nnot rerun, for want of a saved state: {}", self.unchecked.join(", "))?;
+        }
+        if self.lacks_end {
+            write!(f, "\nthe recording stops before its run did")?;
         }
         if let Some(damage) = &self.damage {
             write!(f, "\n{damage}")?;
