@@ -37,6 +37,8 @@ mod module;
 #[cfg(feature = "monitor")]
 pub mod monitor;
 mod prefetch;
+#[cfg(test)]
+mod random_systems;
 #[cfg(feature = "record")]
 pub mod recording;
 mod report;

@@ -4,7 +4,9 @@ use std::sync::LazyLock;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Layout, Time};
+use crate::incident::Incident;
+use crate::system::Wiring;
+use crate::{Layout, ModuleId, Time};
 
 pub(super) const VERSION: u64 = 1;
 
@@ -44,6 +46,19 @@ pub(super) struct IncidentNote {
     pub module: Option<usize>,
     pub text: String,
     pub routine: bool,
+}
+
+impl IncidentNote {
+    pub fn new(system: usize, incident: &Incident, wiring: &Wiring) -> IncidentNote {
+        let Incident { at, module, event, .. } = incident;
+        IncidentNote {
+            system,
+            at_ns: *at,
+            module: module.map(ModuleId::index),
+            text: event.describe(wiring),
+            routine: event.is_routine(),
+        }
+    }
 }
 
 /// Tells this program from every other build of it.

@@ -34,6 +34,8 @@ mod events;
 #[cfg(test)]
 mod failing_disk;
 mod format;
+#[cfg(test)]
+pub(crate) mod listener;
 mod messages;
 mod reader;
 mod recorder;

@@ -15,7 +15,7 @@ use super::{Encoded, Recorder};
 use crate::incident::Incident;
 use crate::journal::{Closing, Outbox, Record, Scribe};
 use crate::system::Wiring;
-use crate::{Layout, ModuleId, RecordingReport, Time};
+use crate::{Layout, RecordingReport, Time};
 
 /// With the disk's sync interval, this keeps what a crash loses under a second.
 const FLUSH_INTERVAL: Duration = Duration::from_millis(650);
@@ -119,16 +119,9 @@ impl FileScribe {
         }
     }
 
-    fn write_incident(&self, Incident { at, module, event, .. }: Incident) {
-        let (text, routine) = (event.describe(&self.wiring), event.is_routine());
-        let note = IncidentNote {
-            system: self.system,
-            at_ns: at,
-            module: module.map(ModuleId::index),
-            text,
-            routine,
-        };
-        self.with_writer(|writer| writer.write_json(format::INCIDENT_TOPIC, at, &note));
+    fn write_incident(&self, incident: &Incident) {
+        let note = IncidentNote::new(self.system, incident, &self.wiring);
+        self.with_writer(|writer| writer.write_json(format::INCIDENT_TOPIC, incident.at, &note));
     }
 
     fn close_at_limit(&self, now: Time) {
@@ -154,7 +147,7 @@ impl Scribe for FileScribe {
                 self.write_batch(now);
             }
         }
-        self.incidents.try_iter().for_each(|incident| self.write_incident(incident));
+        self.incidents.try_iter().for_each(|incident| self.write_incident(&incident));
         if now.since(self.batch_since) >= BATCH_INTERVAL {
             self.write_batch(now);
             self.with_writer(|writer| {

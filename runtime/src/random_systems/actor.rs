@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, VecDeque};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
-use taktboard::*;
+use crate::*;
 
-use crate::design::{Design, Job, TICK};
+use super::design::{Design, Job, TICK};
 
 #[derive(Default)]
 pub struct Handles {

@@ -3,11 +3,11 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use crate::*;
 use proptest::prelude::RngExt;
 use proptest::test_runner::{RngAlgorithm, TestRng};
-use taktboard::*;
 
-use crate::actor::{Actor, Diary, Handles, Motor};
+use super::actor::{Actor, Diary, Handles, Motor};
 
 pub const TICK: Duration = Duration::from_millis(2);
 pub const PATIENCE: Duration = Duration::from_millis(40);

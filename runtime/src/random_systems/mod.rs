@@ -9,11 +9,12 @@ mod oracle;
 use std::path::Path;
 use std::time::Duration;
 
-use taktboard::recording::{Recording, Replay};
+use crate::recording::listener::listen;
+use crate::recording::{Recording, Replay};
 
-use crate::actor::Diary;
-use crate::design::Design;
-use crate::oracle::Tally;
+use self::actor::Diary;
+use self::design::Design;
+use self::oracle::Tally;
 
 fn setting(name: &str, default: u64) -> u64 {
     std::env::var(name).map_or(default, |text| text.parse().unwrap())
@@ -50,16 +51,19 @@ fn replay(design: &Design, path: &Path) -> u64 {
 fn the_rules_hold_on_the_virtual_clock() {
     let (mut tally, mut seed) = (Tally::default(), setting("SEED", 0));
     while tally.activations < setting("ACTIVATIONS", 1_000_000) {
-        let (design, folder) = (Design::new(seed, false), tempfile::tempdir().unwrap());
-        let [path, again] = ["run.mcap", "again.mcap"].map(|name| folder.path().join(name));
-        run_and_check(&design, &path, &mut tally);
-        if seed.is_multiple_of(8) {
-            replay(&design, &path);
-            run_and_check(&design, &again, &mut Tally::default());
-            assert!(
-                std::fs::read(path).unwrap() == std::fs::read(again).unwrap(),
-                "seed {seed}: two runs differ"
-            );
+        let (design, diary) = (Design::new(seed, false), Diary::default());
+        let mut system = design.build(&diary);
+        let events = listen(&mut system);
+        let report = system.simulate(design.duration).unwrap();
+        oracle::check(&design, &events.recv().unwrap(), &report, &diary, &mut tally);
+        // Files take most of the time, so only some runs go through one.
+        if seed < 8 || seed.is_multiple_of(128) {
+            let folder = tempfile::tempdir().unwrap();
+            let paths = ["run.mcap", "again.mcap"].map(|name| folder.path().join(name));
+            paths.iter().for_each(|path| run_and_check(&design, path, &mut Tally::default()));
+            replay(&design, &paths[0]);
+            let [first, second] = paths.map(|path| std::fs::read(path).unwrap());
+            assert!(first == second, "seed {seed}: two runs differ");
         }
         seed += 1;
     }

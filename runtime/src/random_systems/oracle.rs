@@ -4,11 +4,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use taktboard::recording::Event;
-use taktboard::*;
+use crate::recording::Event;
+use crate::*;
 
-use crate::actor::{Diary, Order, Page, Pages};
-use crate::design::{Design, PATIENCE, TICK, guard_holds, screen};
+use super::actor::{Diary, Order, Page, Pages};
+use super::design::{Design, PATIENCE, TICK, guard_holds, screen};
 
 #[derive(Debug, Default)]
 pub struct Tally {
