@@ -48,7 +48,8 @@ impl Board {
                 self.note_requests(frame);
             }
             for port in &mut frame.modification.writes {
-                for value in port.staged.drain(..) {
+                port.staged.reverse();
+                while let Some(value) = port.staged.pop() {
                     if self.cells[port.entry].has_reactions {
                         self.screen_write(port.entry, port.offer, value, author);
                     } else {

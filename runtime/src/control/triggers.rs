@@ -55,6 +55,7 @@ impl Triggers {
 
     pub fn warm(&self, job: usize) {
         prefetch(&self.marks[job]);
+        prefetch(self.ready.as_slices().0);
         prefetch(self.timers.as_slice());
     }
 

@@ -13,6 +13,8 @@ impl Control {
         prefetch(job);
         prefetch(&job.members[..]);
         prefetch(&self.jobs[spec.job]);
+        prefetch(&self.running[..]);
+        prefetch(&self.board.changed[..]);
         self.triggers.warm(spec.job);
         let Some(frame) = &member.frame else { return };
         prefetch(&**frame);
@@ -25,6 +27,8 @@ impl Control {
             let (cell, spec) = (&self.board.cells[entry], &self.wiring.entries[entry]);
             prefetch(cell);
             prefetch(&*cell.offers);
+            // Reaches the type's table and code, which the module needs to read or write it.
+            std::hint::black_box(cell.current().map(|held| (*held.value).type_id()));
             prefetch(&spec.wakes[..]);
             prefetch(&spec.guards);
         }

@@ -20,7 +20,10 @@ use crate::{ModuleId, Time};
 
 /// So many threads can be roused within so much time.
 const MAX_WARMED: usize = 8;
-const WARM_UP_TIME: Duration = Duration::from_micros(60);
+const ROUSING_TIME: Duration = Duration::from_micros(60);
+/// A rehearsal is not begun with less time than this before the tick.
+const COLD_REHEARSAL_TIME: Duration = Duration::from_micros(15);
+const WARM_REHEARSAL_TIME: Duration = Duration::from_micros(3);
 
 pub(super) struct Conductor {
     pub hall: Arc<Hall>,
@@ -70,6 +73,7 @@ impl Conductor {
             self.control.advance(now);
             if self.control.next_tick != due {
                 self.stopwatch.begin(due, now);
+                self.recent.clear();
                 self.hall.next_tick_ns.store(self.control.next_tick.as_nanos(), Ordering::Relaxed);
             }
         }
@@ -105,9 +109,10 @@ impl Conductor {
         if !self.crew.needs_control_core(&self.control) {
             self.stopwatch.end(now);
             if now >= self.timer.spin_begins(tick) {
-                if self.timer.prepare(epoch, tick) && self.warm_up(epoch, until) {
+                if self.timer.prepare(epoch, tick) && self.rouse_threads(epoch, until) {
                     return epoch.now();
                 }
+                self.keep_warm(epoch, until);
                 return Timer::spin(epoch, &self.hall.control_bell, until);
             }
             until = until.min(self.timer.spin_begins(tick));
@@ -116,28 +121,31 @@ impl Conductor {
         epoch.now()
     }
 
-    /// A core that has slept is cold, and a cold chain takes several times as long. Returns whether the bell
-    /// was waited for.
-    fn warm_up(&mut self, epoch: Epoch, until: Time) -> bool {
-        let recent = std::mem::take(&mut self.recent);
-        let time_left = until.since(epoch.now());
-        if time_left < WARM_UP_TIME / 4 {
-            return false;
-        }
-        let may_rouse = time_left > WARM_UP_TIME && self.hall.placement.control.class > Class::Prompt;
-        let roused = may_rouse && self.crew.rouse(&recent, &self.control);
+    /// A core that has slept is cold, and a cold chain takes longer. Returns whether the bell was waited for.
+    fn rouse_threads(&mut self, epoch: Epoch, until: Time) -> bool {
+        let roused = until.since(epoch.now()) > ROUSING_TIME
+            && self.hall.placement.control.class > Class::Prompt
+            && self.crew.rouse(&self.recent, &self.control);
         if roused {
             self.hall.control_bell.wait(epoch.timespec(until));
         }
-        self.understudy.rehearse(epoch);
-        for module in recent {
-            self.control.warm(module);
-            self.instances[module.index()]
-                .iter()
-                .flat_map(|instance| &instance.body)
-                .for_each(|body| prefetch(&**body));
-        }
         roused
+    }
+
+    /// Fills most of the spin with rehearsals, which keep code, data and branch history warm.
+    fn keep_warm(&mut self, epoch: Epoch, until: Time) {
+        let mut margin = COLD_REHEARSAL_TIME;
+        while until.since(epoch.now()) > margin && !self.hall.control_bell.is_rung() {
+            self.understudy.rehearse(epoch);
+            for &module in &self.recent {
+                self.control.warm(module);
+                self.instances[module.index()]
+                    .iter()
+                    .flat_map(|instance| &instance.body)
+                    .for_each(|body| prefetch(&**body));
+            }
+            margin = WARM_REHEARSAL_TIME;
+        }
     }
 
     /// Effectors are made safe first. Sinks that flush get a little longer.

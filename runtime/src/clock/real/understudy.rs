@@ -1,4 +1,4 @@
-//! A tiny system of no consequence. The control thread runs one tick of it just before a real one, so that
+//! A tiny system of no consequence. The control thread runs ticks of it just before a real one, so that
 //! the control unit's code is back in the caches when it counts.
 
 use std::time::Duration;
