@@ -114,3 +114,14 @@ fn top_and_param_attach_to_a_running_drive_which_still_replays() {
     assert_eq!(desk.expect(0, "export run.mcap -e top_speed_mps").column("value").last().unwrap(), 9.5);
     desk.expect(0, "replay run.mcap");
 }
+
+#[test]
+fn a_recording_of_version_1_reports_and_exports() {
+    let desk = Desk::new();
+    desk.write("old.mcap", include_bytes!("../../../runtime/tests/recording/files/version-1.mcap"));
+    desk.expect(0, "report old.mcap");
+    assert!(desk.read("old.html").contains(r#""name":"controller""#));
+    assert_eq!(desk.expect(0, "export old.mcap -e limit").lines()[0]["value"], 100.0);
+    desk.expect(0, "export old.mcap --format csv");
+    desk.expect(0, "export old.mcap --format perfetto");
+}
