@@ -93,7 +93,6 @@ fn a_graph_comes_from_a_scenario_or_a_recording() {
 }
 
 #[test]
-#[ignore = "the driver has no parameters yet"]
 fn top_and_param_attach_to_a_running_drive_which_still_replays() {
     let desk = Desk::new();
     desk.refuses("top --once", "no system of yours is running");
