@@ -82,7 +82,7 @@ parameters! {
         /// Nearer than this to a wall has a cost.
         wall_margin_m: f64 = 0.4 * scale.length,
         /// Nearer than this to an object has a cost.
-        object_margin_m: f64 = 0.6 * scale.length,
+        object_margin_m: f64 = 0.8 * scale.length,
     }
 }
 
@@ -199,6 +199,10 @@ parameters! {
         memory_s: f64 = 0.25,
         /// Slower than this is standing.
         standing_mps: f64 = 0.3 * scale.speed,
+        /// A vehicle that has stood for less than this is expected to move off.
+        resting_s: f64 = 6.0,
+        /// Slower than this, the driven vehicle takes what stands around it for a queue.
+        queueing_mps: f64 = 2.0 * scale.speed,
         /// How far ahead objects are predicted.
         horizon_s: f64 = 5.0,
         /// For this long a predicted place counts as certain.
@@ -214,7 +218,9 @@ parameters! {
         /// Nearness to a predicted object weighs this many times more than to a certain one.
         caution: f64 = 40.0,
         /// That weight fades over this long.
-        caution_fade_s: f64 = 1.5,
+        caution_fade_s: f64 = 2.0,
+ /// For oncoming traffic, which no later braking escapes, it fades over this long.
+ oncoming_fade_s: f64 = 3.5,
     }
 }
 

@@ -26,7 +26,9 @@ fn decide(cockpit: &Cockpit, slower: &Slower, gap_s: f64) -> Option<Slowing> {
     let Cockpit { pilot, state, field, .. } = cockpit;
     let (style, adaptation) = (&pilot.setup.tuning.style, &pilot.setup.tuning.adaptation);
     // A trajectory that is timed to its destination has weighed the gap already.
-    if field.pass.is_some() || pilot.trajectory.punctual && !slower.unforeseen && field.cap_mps.is_none() {
+    let timed =
+        pilot.trajectory.punctual || pilot.trajectory.falls_short && !pilot.trajectory.unsafe_to_drive;
+    if field.pass.is_some() || timed && !slower.unforeseen && field.cap_mps.is_none() {
         return None;
     }
     let surplus_m = slower.gap_m - style.standstill_gap_m - gap_s * slower.speed_mps;

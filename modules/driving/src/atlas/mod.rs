@@ -90,7 +90,7 @@ impl Atlas {
             let parallel =
                 |side: Option<Neighbour>| places.get(&side.filter(|n| n.same_direction)?.id).copied();
             let mut stations = stations(lanelet, spacing_m);
-            measure_room(&mut stations, &walls, ROOM_LENGTHS * vehicle.length_m);
+            measure_room(&mut stations, &walls, spacing_m, ROOM_LENGTHS * vehicle.length_m);
             Lane {
                 stations,
                 successors: lanelet.successors.iter().filter_map(|id| places.get(id).copied()).collect(),
@@ -166,7 +166,7 @@ fn stations(lanelet: &Lanelet, spacing_m: f64) -> Vec<Station> {
     (0..count).map(station).collect()
 }
 
-fn measure_room(stations: &mut [Station], walls: &Walls, reach_m: f64) {
+fn measure_room(stations: &mut [Station], walls: &Walls, spacing_m: f64, reach_m: f64) {
     /// Neighbouring stations share one search for walls.
     const SHARING: usize = 24;
     let mut near = Vec::new();
@@ -175,7 +175,8 @@ fn measure_room(stations: &mut [Station], walls: &Walls, reach_m: f64) {
             |station: &Station| [-reach_m, reach_m].map(|m| station.position + station.forward.left() * m);
         walls.within(Bounds::of(group.iter().flat_map(ends)), &mut near);
         for station in group {
-            station.room_m = walls.room(&near, station.position, station.forward, reach_m).map(|m| m as f32);
+            station.room_m =
+                walls.room(&near, station.position, station.forward, spacing_m, reach_m).map(|m| m as f32);
         }
     }
 }

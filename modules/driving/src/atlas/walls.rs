@@ -114,14 +114,18 @@ impl Walls {
         found.dedup();
     }
 
-    /// How far one can go to the left and to the right of `from` before leaving the road at one of `walls`.
-    pub fn room(&self, walls: &[usize], from: Point, forward: Point, reach_m: f64) -> [f64; 2] {
+    /// How far a strip of `width_m` reaches to the left and to the right of `from` before one of `walls`.
+    pub fn room(&self, walls: &[usize], from: Point, forward: Point, width_m: f64, reach_m: f64) -> [f64; 2] {
         let mut room = [f64::from(f32::MAX); 2];
         for [a, b] in walls.iter().map(|&index| self.segments[index]) {
             let (start, end) = (forward.dot(a - from), forward.dot(b - from));
-            if (start > 0.0) != (end > 0.0) {
-                let left_m = forward.cross(a.towards(b, start / (start - end)) - from);
-                let (side, distance_m) = if start > 0.0 { (0, left_m) } else { (1, -left_m) };
+            if start.min(end) <= width_m / 2.0 && start.max(end) >= -width_m / 2.0 && start != end {
+                let left_m = forward.cross(a.towards(b, (start / (start - end)).clamp(0.0, 1.0)) - from);
+                // A wall across the way that only ends here is no wall beside it.
+                if (start > 0.0) == (end > 0.0) && (start - end).abs() < a.distance(b) / 2.0 {
+                    continue;
+                }
+                let (side, distance_m) = if start > end { (0, left_m) } else { (1, -left_m) };
                 if (0.0..reach_m).contains(&distance_m) {
                     room[side] = room[side].min(distance_m);
                 }
@@ -145,4 +149,29 @@ fn encloses(quad: &[Point; 4], point: Point) -> bool {
         let (a, b) = (quad[corner], quad[(corner + 1) % 4]);
         inside ^ ((a.y > point.y) != (b.y > point.y) && ((b - a).cross(point - a) > 0.0) == (b.y > a.y))
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use taktboard_world::{Lanelet, Rectangle};
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn a_hole_between_four_lanes_is_a_wall_however_small(x in -3.0..3.0, y in -3.0..3.0, hole_m in -0.3..0.3f64) {
+            prop_assume!(hole_m.abs() > 0.005);
+            let lane = |id: u64| {
+                let forward = [Point::new(1.0, 0.0), Point::new(0.0, 1.0)][id as usize % 2] * if id < 2 { 1.0 } else { -1.0 };
+                let middle = Point::new(x, y) + forward.left() * (2.0 + hole_m / 2.0) + forward * x;
+                Lanelet::around(id, &[middle - forward * 20.0, middle + forward * 20.0], 4.0)
+            };
+            let walls = Walls::of(&Road { lanelets: (0..4).map(lane).collect() }, 4.5);
+            let body = Rectangle { centre: Point::new(x, y), heading_rad: 0.3, length_m: 2.0, width_m: 1.0 };
+            prop_assert_eq!(walls.touch(&body.into(), 0.0), hole_m > 0.0);
+        }
+    }
 }

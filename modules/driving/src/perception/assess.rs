@@ -57,6 +57,7 @@ pub(super) fn assess(
             cockpit: Cockpit { prediction, ..cockpit },
             tracks: &others.tracks,
             cruise_mps: pace.cruise_mps,
+            predicted: others.predicted,
         };
         let unforeseen = outlook.unforeseen();
         situation.slower = outlook.slower().map(|slower| Slower {
@@ -73,8 +74,7 @@ pub(super) fn assess(
         let trajectory = cockpit.pilot.trajectory;
         let outdated = route.is_some_and(|route| trajectory.basis != Some(route.basis))
             || situation.overtaken == Some(trajectory.serial);
-        situation.trajectory_stale &=
-            is_stale(&outlook, others.predicted, unforeseen.is_some(), failing || outdated);
+        situation.trajectory_stale &= is_stale(&outlook, unforeseen.is_some(), failing || outdated);
     }
     situation.hindrance = hindrance(wires, setup, cx, &pace, &situation);
     (situation, pace)
@@ -142,9 +142,10 @@ fn blocked_s(outlook: &Outlook, situation: &Situation, before: Option<&Situation
     let Cockpit { pilot, field, state, .. } = outlook.cockpit;
     let (trajectory, adaptation) = (pilot.trajectory, &pilot.setup.tuning.adaptation);
     // While there is time for a pass, a slower vehicle calls for an adaptation and not for a new plan.
+    let wait_s = if outlook.predicted { adaptation.patience_s } else { adaptation.max_pass_s };
     let can_wait = situation.slower.is_some()
         && !trajectory.unsafe_to_drive
-        && situation.time_left_s.is_none_or(|left_s| left_s > adaptation.max_pass_s);
+        && situation.time_left_s.is_none_or(|left_s| left_s > wait_s);
     let falls_short = trajectory.falls_short && situation.overtaken != Some(trajectory.serial);
     let blocked = trajectory.crosses_over || falls_short && !can_wait || outlook.lane_is_blocked();
     let recent = |blocked_s: &f64| state.time_s - blocked_s < adaptation.clear_s;
@@ -155,7 +156,7 @@ fn blocked_s(outlook: &Outlook, situation: &Situation, before: Option<&Situation
 }
 
 /// A trajectory is refreshed sooner when the scene changes faster, and at once when it fails or runs out.
-fn is_stale(outlook: &Outlook, predicted: bool, surprised: bool, failing: bool) -> bool {
+fn is_stale(outlook: &Outlook, surprised: bool, failing: bool) -> bool {
     let Cockpit { pilot, field, state, .. } = outlook.cockpit;
     let (trajectory, refresh) = (pilot.trajectory, &pilot.setup.tuning.refresh);
     let (fix, age_s) = (pilot.fix(&state), state.time_s - trajectory.planned_s + ROUNDING_S);
@@ -164,7 +165,7 @@ fn is_stale(outlook: &Outlook, predicted: bool, surprised: bool, failing: bool) 
         false => trajectory.end_s() - state.time_s < refresh.reserve_s,
     };
     let astray = fix.left_m.abs() > pilot.setup.tuning.reflex.max_edge_m;
-    let busy = surprised || trajectory.falls_short || predicted && outlook.is_busy();
+    let busy = surprised || trajectory.falls_short || outlook.predicted && outlook.is_busy();
     let period_s = if busy { refresh.busy_period_s } else { refresh.calm_period_s };
     let needed = failing || running_out || astray || trajectory.unsafe_to_drive;
     field.pass.is_none()

@@ -16,6 +16,8 @@ pub(super) struct Outlook<'a> {
     pub cockpit: Cockpit<'a>,
     pub tracks: &'a Tracks,
     pub cruise_mps: f64,
+    /// Whether any object's future is a guess.
+    pub predicted: bool,
 }
 
 impl Outlook<'_> {
@@ -95,6 +97,7 @@ impl Outlook<'_> {
                 id == track.id && later.body.centre.distance(track.body.centre) < vehicle.width_m
             };
             track.moved_s.is_none_or(|moved_s| state.time_s - moved_s > patience_s)
+                && !(self.predicted && track.may_move_off(&state, &tuning.sensing))
                 && prediction.at(state.time_s + patience_s).any(still_there)
         };
         let standing: Vec<Footprint> = self.in_sight().filter(stays).map(|track| track.body.into()).collect();

@@ -53,22 +53,23 @@ impl Predictor for LanePredictor {
     fn predict(&mut self, scene: &Scene, prediction: &mut Prediction) -> Outcome {
         let sensing = &scene.tuning.sensing;
         let steps = (sensing.horizon_s / prediction.step_s()).round() as usize;
+        let own_forward = Point::unit(scene.state.heading_rad);
         for track in scene.tracks {
             let body = Footprint::from(track.body_at(prediction.start_s()));
             if track.moved_s != Some(track.time_s) && track.acceleration_mps2 < sensing.moving_off_mps2 {
                 let body = Footprint::from(track.body);
-                prediction.add(
-                    track.id,
-                    0,
-                    vec![Presence { doubt_m: scene.noise_m as f32, ..Presence::certain(body) }],
-                    Afterwards::Stays,
-                );
+                let standing = Presence { doubt_m: scene.noise_m as f32, ..Presence::certain(body) };
+                match track.may_move_off(&scene.state, sensing) {
+                    true => prediction.add(track.id, 0, vec![standing; steps], Afterwards::GoesOn),
+                    false => prediction.add(track.id, 0, vec![standing], Afterwards::Stays),
+                }
                 continue;
             }
             let motion = Motion {
                 scene,
                 track,
                 body,
+                oncoming: body.forward.dot(own_forward) < 0.0,
                 step_s: prediction.step_s(),
                 travel_m: travel_m(scene, track, prediction.step_s(), steps),
             };
@@ -115,6 +116,7 @@ struct Motion<'a> {
     scene: &'a Scene<'a>,
     track: &'a Track,
     body: Footprint,
+    oncoming: bool,
     step_s: f64,
     travel_m: Vec<f64>,
 }
@@ -219,7 +221,8 @@ impl Motion<'_> {
         let (sensing, time_s) = (&self.scene.tuning.sensing, step as f64 * self.step_s);
         let body = Footprint { centre, forward, ..self.body };
         let doubt_m = self.scene.noise_m + sensing.margin_growth_mps * time_s;
-        let fading = 1.0 / (1.0 + time_s * time_s / (sensing.caution_fade_s * sensing.caution_fade_s));
+        let fade_s = if self.oncoming { sensing.oncoming_fade_s } else { sensing.caution_fade_s };
+        let fading = 1.0 / (1.0 + time_s * time_s / (fade_s * fade_s));
         let weight = sensing.caution * fading * fading * share.sqrt();
         let grown =
             Footprint { half_length_m: body.half_length_m + sensing.length_growth_mps * time_s, ..body };

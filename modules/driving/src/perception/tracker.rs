@@ -2,7 +2,7 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use taktboard_world::{Object, ObjectId, Point, Rectangle, Traffic, wrap_angle};
+use taktboard_world::{Object, ObjectId, Point, Rectangle, Traffic, VehicleState, wrap_angle};
 
 use crate::Hearsay;
 use crate::tuning::Sensing;
@@ -30,6 +30,7 @@ pub struct Track {
     pub yaw_rate_radps: f64,
     /// When it was last seen to move, if ever.
     pub moved_s: Option<f64>,
+    first_seen_s: f64,
     sightings: u32,
 }
 
@@ -38,6 +39,13 @@ impl Track {
     pub fn body_at(&self, time_s: f64) -> Rectangle {
         let travel = Point::unit(self.body.heading_rad) * (self.speed_mps * (time_s - self.time_s));
         Rectangle { centre: self.body.centre + travel, ..self.body }
+    }
+
+    /// Whether it is traffic that has paused rather than an obstacle: it has not stood for long, and it has
+    /// moved, or the driven vehicle has been waiting along with it.
+    pub(crate) fn may_move_off(&self, own: &VehicleState, sensing: &Sensing) -> bool {
+        let rested_s = self.time_s - self.moved_s.unwrap_or(self.first_seen_s);
+        rested_s < sensing.resting_s && (self.moved_s.is_some() || own.speed_mps < sensing.queueing_mps)
     }
 
     fn new(object: &Object, time_s: f64) -> Self {
@@ -50,6 +58,7 @@ impl Track {
             acceleration_mps2: 0.0,
             yaw_rate_radps: 0.0,
             moved_s: None,
+            first_seen_s: time_s,
             sightings: 1,
         }
     }

@@ -8,6 +8,7 @@ use std::ops::Range;
 use taktboard_world::Point;
 
 use super::guide::Sample;
+use super::least_squares::LeastSquares;
 use crate::Request;
 use crate::atlas::Bounds;
 
@@ -186,7 +187,7 @@ impl<'a> Band<'a> {
 
     fn relax(&mut self) {
         let Request { vehicle, atlas, tuning, .. } = self.request;
-        let (count, mut system) = (self.rails.len(), LeastSquares::new());
+        let (count, mut system) = (self.rails.len(), LeastSquares::<MAX_NODES>::new());
         let sharpest =
             libm::tan(STEERING_SHARE * vehicle.max_steering_rad) / vehicle.wheelbase_m * atlas.spacing_m;
         for node in 0..count {
@@ -277,51 +278,5 @@ impl<'a> Band<'a> {
                 }
             }
         }
-    }
-}
-
-/// The normal equations of wishes that each involve at most four neighbouring unknowns.
-struct LeastSquares {
-    /// Row `i` holds the columns from `i` on.
-    rows: [[f64; 4]; MAX_NODES],
-    right: [f64; MAX_NODES],
-}
-
-impl LeastSquares {
-    fn new() -> Self {
-        Self { rows: [[0.0; 4]; MAX_NODES], right: [0.0; MAX_NODES] }
-    }
-
-    /// The unknowns from `first` on, times `factors`, should sum to `value`.
-    fn wish(&mut self, first: usize, factors: &[f64], value: f64, weight: f64) {
-        for (row, factor) in factors.iter().enumerate() {
-            let scaled = weight * weight * factor;
-            self.right[first + row] += scaled * value;
-            self.rows[first + row]
-                .iter_mut()
-                .zip(&factors[row..])
-                .for_each(|(cell, other)| *cell += scaled * other);
-        }
-    }
-
-    fn solve(self, count: usize) -> [f64; MAX_NODES] {
-        let Self { mut rows, mut right } = self;
-        let reach = |row: usize| 1..(count - row).min(4);
-        for row in 0..count {
-            let pivot = rows[row];
-            for below in reach(row) {
-                let factor = pivot[below] / pivot[0];
-                rows[row + below]
-                    .iter_mut()
-                    .zip(&pivot[below..])
-                    .for_each(|(cell, above)| *cell -= factor * above);
-                right[row + below] -= factor * right[row];
-            }
-        }
-        for row in (0..count).rev() {
-            let known: f64 = reach(row).map(|ahead| rows[row][ahead] * right[row + ahead]).sum();
-            right[row] = (right[row] - known) / rows[row][0];
-        }
-        right
     }
 }

@@ -21,6 +21,8 @@ const CRAWL_WEIGHT: f32 = 0.7;
 const MISS_SPEED_S: f32 = 1.0;
 /// The estimate of the distance to a wall may be short by this share of the vehicle's width.
 const WALL_DOUBT_WIDTHS: f32 = 0.05;
+/// The most that nearness costs in a second, so that no guess outweighs a sure collision.
+const MAX_RISK: f32 = CRASH / 6.0;
 /// Deep inside a likely object, nearness counts as at most this multiple of touching it.
 const MAX_NEARNESS: f32 = 2.0;
 
@@ -259,7 +261,7 @@ impl<'a, F: Floats> Judge<'a, F> {
             }
         }
         let tailgating = (self.zero.all(1.0) - least_gap_m.at_least(0.0) / wanted_gap_m).squared();
-        (nearness * self.costs.nearness + tailgating * self.costs.tailgating, overlap_m)
+        ((nearness * self.costs.nearness).at_most(MAX_RISK) + tailgating * self.costs.tailgating, overlap_m)
     }
 
     /// The cost rate that stands in for a collision in a lenient search. Walls count by distance, or it

@@ -6,6 +6,7 @@ mod control;
 mod cost;
 mod guide;
 mod lanes;
+mod least_squares;
 mod manoeuvre;
 mod refine;
 mod rollout;
@@ -199,6 +200,10 @@ impl SamplingPlanner {
         let (manoeuvre, score) = search.best.ok_or_else(|| Failure::new("no candidate has a finite cost"))?;
         let hope = search.hope.filter(|_| falls_short(&score));
         write_out(&stage, &manoeuvre, &score, &self.scratch.best_steps, trajectory);
+        // On a way that does not lead there, a pass would only carry the vehicle further astray.
+        let to_go_m = guides[manoeuvre.guide].to_go_m;
+        let leads = to_go_m <= shortest_m + 2.0 * request.tuning.search.lane_change_m;
+        trajectory.to_go_m = Some(if leads { to_go_m } else { 0.0 });
         trajectory.memory = Some(Memory::new(request, &guides[manoeuvre.guide], manoeuvre, hope));
         Ok(())
     }
@@ -286,5 +291,4 @@ fn write_out(
     trajectory.falls_short = falls_short(score);
     trajectory.unsafe_to_drive = score.crashed && score.arrival.is_none();
     trajectory.punctual = stage.targets[manoeuvre.guide].due && !trajectory.falls_short;
-    trajectory.to_go_m = Some(guide.to_go_m);
 }
