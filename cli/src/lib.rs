@@ -10,6 +10,7 @@ mod faults;
 mod inspection;
 mod rebuild;
 mod record;
+mod view;
 
 use std::error::Error;
 use std::process::ExitCode;

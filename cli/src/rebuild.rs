@@ -13,6 +13,7 @@ pub(crate) fn systems(setup: &Value, app: &App) -> anyhow::Result<Vec<System>> {
     match setup["command"].as_str() {
         Some("latency") => Ok(vec![Chain::deserialize(settings)?.system().0]),
         Some("drive") => commands::rebuild_drive(settings, &app.plugins),
+        Some("run") => commands::robot::rebuild(settings, app.plugins.parts()),
         _ => {
             let own = app.systems.as_ref();
             own.context("another program recorded it, and only that one has its modules' code")?(setup)

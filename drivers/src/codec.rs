@@ -128,7 +128,8 @@ impl Outbox {
         &self.bytes
     }
 
-    pub(crate) fn clear(&mut self) {
+    /// Empties it, and keeps its memory.
+    pub fn clear(&mut self) {
         self.bytes.clear();
         self.dtr = None;
     }

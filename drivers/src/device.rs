@@ -4,13 +4,13 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
+use crate::health::Meter;
 use crate::{Codec, Counts, Decoder, Health, Line, Outbox, Port, Problem, Wire};
 
 /// Longer than a slow receiver's period and a lidar's spin-up.
 const PATIENCE: Duration = Duration::from_secs(3);
 const FIRST_BACKOFF: Duration = Duration::from_millis(100);
 const LONGEST_BACKOFF: Duration = Duration::from_secs(2);
-const RATE_WINDOW: Duration = Duration::from_secs(1);
 /// The pace of handshakes and polls.
 const LONGEST_WAIT: Duration = Duration::from_millis(5);
 /// A terminal buffers no more than this.
@@ -27,11 +27,7 @@ pub struct Device<C: Codec> {
     connection: Option<Connection>,
     retry_at: Duration,
     backoff: Duration,
-    opened_before: bool,
-    health: Health,
-    last_reading: Option<Duration>,
-    /// When the rate's window began, and the count of readings then.
-    rate_window: (Duration, u64),
+    meter: Meter,
 }
 
 struct Connection {
@@ -95,10 +91,7 @@ impl<C: Codec> Device<C> {
             connection: None,
             retry_at: Duration::ZERO,
             backoff: FIRST_BACKOFF,
-            opened_before: false,
-            health: Health::default(),
-            last_reading: None,
-            rate_window: (Duration::ZERO, 0),
+            meter: Meter::default(),
         }
     }
 
@@ -125,7 +118,7 @@ impl<C: Codec> Device<C> {
     /// Does all that is due at `now`, on any steady clock that started near zero, without waiting.
     pub fn poll(&mut self, now: Duration, emit: impl FnMut(C::Reading)) {
         if let Err(problem) = self.exchange(now, emit) {
-            self.health.problem = Some(problem);
+            self.meter.health.problem = Some(problem);
             // A device that returns while its old port is open gets another name.
             self.outlet.connect(None);
             if let Some(connection) = self.connection.take() {
@@ -135,20 +128,13 @@ impl<C: Codec> Device<C> {
             self.retry_at = now + self.backoff;
             self.backoff = (self.backoff * 2).min(LONGEST_BACKOFF);
         }
-        let (began, readings_then) = self.rate_window;
-        if now >= began + RATE_WINDOW {
-            self.health.rate_hz = (self.health.readings - readings_then) as f64 / (now - began).as_secs_f64();
-            self.rate_window = (now, self.health.readings);
-        }
-        self.health.connected = self.connection.is_some();
-        self.health.age_s = self.last_reading.map(|then| now.saturating_sub(then).as_secs_f64());
-        self.health.bad_frames = self.decoder.counts().bad_frames;
-        self.health.dropped_writes = self.outlet.0.dropped_writes.load(Ordering::Relaxed);
+        self.meter.update(now, self.connection.is_some(), self.decoder.counts());
+        self.meter.health.dropped_writes = self.outlet.0.dropped_writes.load(Ordering::Relaxed);
     }
 
     /// The device's health at the last poll.
     pub fn health(&self) -> &Health {
-        &self.health
+        &self.meter.health
     }
 
     fn exchange(&mut self, now: Duration, mut emit: impl FnMut(C::Reading)) -> Result<(), Problem> {
@@ -156,7 +142,7 @@ impl<C: Codec> Device<C> {
             let wire = self.port.open(self.line)?;
             self.decoder.restart(self.fresh_codec.clone());
             self.connection = Some(Connection { wire, opened: now, quiet: (now, self.decoder.counts()) });
-            self.health.reconnections += u64::from(std::mem::replace(&mut self.opened_before, true));
+            self.meter.opened();
         }
         let Some(connection) = &mut self.connection else { return Ok(()) };
 
@@ -168,20 +154,20 @@ impl<C: Codec> Device<C> {
         let read = connection.wire.read(&mut buffer);
         let count =
             read.map_err(|cause| Problem::Lost { port: self.port.name(), cause: cause.to_string() })?;
-        let readings_before = self.health.readings;
+        let readings_before = self.meter.health.readings;
         self.decoder.push(&buffer[..count], |reading| {
-            self.health.readings += 1;
+            self.meter.reading(now);
             emit(reading);
         });
         self.outlet.connect(self.decoder.codec.accepts_commands().then(|| connection.wire.clone()));
 
         let (counts, (quiet_since, counts_then)) = (self.decoder.counts(), connection.quiet);
-        if self.health.readings > readings_before {
+        if self.meter.health.readings > readings_before {
             connection.quiet = (now, counts);
-            (self.last_reading, self.health.problem, self.backoff) = (Some(now), None, FIRST_BACKOFF);
+            self.backoff = FIRST_BACKOFF;
         } else if now >= quiet_since + PATIENCE {
             connection.quiet = (now, counts);
-            self.health.problem = Some(self.diagnose(counts_then, counts)?);
+            self.meter.health.problem = Some(self.diagnose(counts_then, counts)?);
         }
         Ok(())
     }

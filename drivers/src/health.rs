@@ -1,7 +1,13 @@
 //! How a device is doing, and what to do when it is not.
 
+use std::time::Duration;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+
+use crate::Counts;
+
+const RATE_WINDOW: Duration = Duration::from_secs(1);
 
 /// A device's health, as its entry on the board holds it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -23,6 +29,38 @@ pub struct Health {
     pub reconnections: u64,
     /// What is wrong. The next reading clears it.
     pub problem: Option<Problem>,
+}
+
+/// Keeps a [`Health`] up to date.
+#[derive(Default)]
+pub(crate) struct Meter {
+    pub health: Health,
+    opened_before: bool,
+    last_reading: Option<Duration>,
+    /// When the rate's window began, and the count of readings then.
+    rate_window: (Duration, u64),
+}
+
+impl Meter {
+    pub fn opened(&mut self) {
+        self.health.reconnections += u64::from(std::mem::replace(&mut self.opened_before, true));
+    }
+
+    pub fn reading(&mut self, now: Duration) {
+        self.health.readings += 1;
+        (self.last_reading, self.health.problem) = (Some(now), None);
+    }
+
+    pub fn update(&mut self, now: Duration, connected: bool, counts: Counts) {
+        let (began, readings_then) = self.rate_window;
+        if now >= began + RATE_WINDOW {
+            self.health.rate_hz = (self.health.readings - readings_then) as f64 / (now - began).as_secs_f64();
+            self.rate_window = (now, self.health.readings);
+        }
+        self.health.connected = connected;
+        self.health.age_s = self.last_reading.map(|then| now.saturating_sub(then).as_secs_f64());
+        self.health.bad_frames = counts.bad_frames;
+    }
 }
 
 /// Why a device gives no readings. The text says what to do.
@@ -62,4 +100,6 @@ pub enum Problem {
     Idle { port: String, protocol: String, advice: String },
     #[error("{port} cannot be used: {cause}")]
     Unusable { port: String, cause: String },
+    #[error("the caster {address} gives no corrections: {cause}.")]
+    Caster { address: String, cause: String },
 }

@@ -20,7 +20,10 @@ pub mod codecs;
 mod decoder;
 mod device;
 mod health;
+#[cfg(feature = "ntrip")]
+pub mod ntrip;
 mod port;
+mod source;
 mod sweep;
 
 pub use codec::{Codec, Outbox, Protocol, Step, Unusable};
@@ -28,4 +31,5 @@ pub use decoder::{Counts, Decoder};
 pub use device::{Device, Outlet};
 pub use health::{Health, Problem};
 pub use port::{Line, ListedPort, Port, Serial, Wire, list_ports};
+pub use source::DeviceSource;
 pub use sweep::Sweep;

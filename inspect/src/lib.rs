@@ -6,6 +6,7 @@ pub mod export;
 mod fields;
 pub mod foxglove;
 pub mod graph;
+pub mod live;
 pub mod report;
 mod span;
 mod text;

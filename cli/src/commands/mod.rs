@@ -13,6 +13,7 @@ mod protocol;
 mod recover;
 mod replay;
 mod report;
+pub(crate) mod robot;
 mod top;
 
 pub(crate) use self::drive::rebuild as rebuild_drive;
@@ -31,6 +32,8 @@ pub(crate) enum Command {
     Graph(graph::Graph),
     Top(top::Top),
     Param(param::Param),
+    #[command(flatten)]
+    Robot(robot::Command),
     Ports(ports::Ports),
     Decode(decode::Decode),
     Message(message::Message),
@@ -50,6 +53,7 @@ impl Command {
             Self::Graph(command) => command.run(app),
             Self::Top(command) => command.run(),
             Self::Param(command) => command.run(),
+            Self::Robot(command) => command.run(app),
             Self::Ports(command) => command.run(),
             Self::Decode(command) => command.run(),
             Self::Message(command) => command.run(),

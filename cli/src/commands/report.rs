@@ -30,7 +30,13 @@ impl ReportCommand {
         let report = Report::read(&mut recording, title, excerpt.span()?);
         excerpt.warn_of_damage(&recording);
         let mut report = report.with_context(|| format!("no report on {}", excerpt.file.display()))?;
-        report.vehicle = (recording.setup()["command"] == "drive").then_some(Simulator::VEHICLE);
+        report.vehicle = match recording.setup()["command"].as_str() {
+            Some("drive") => Some(Simulator::VEHICLE),
+            Some("run") => super::robot::recorded(&recording.setup()["settings"])
+                .ok()
+                .map(|it| it.config.driven_vehicle()),
+            _ => None,
+        };
 
         let path = output.unwrap_or_else(|| excerpt.file.with_extension("html"));
         let mut page = excerpt.output(Some(&path))?;

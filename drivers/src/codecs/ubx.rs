@@ -12,7 +12,10 @@ use crate::{Codec, Outbox, Protocol, Step, Unusable};
 const SYNC: [u8; 2] = [0xB5, 0x62];
 const NAV_PVT: [u8; 2] = [0x01, 0x07];
 const CFG_MSG: [u8; 2] = [0x06, 0x01];
+const CFG_RATE: [u8; 2] = [0x06, 0x08];
 const CFG_VALSET: [u8; 2] = [0x06, 0x8A];
+/// Each part of the handshake has left a line of 9600 baud before the next.
+const GREETING_PAUSE: Duration = Duration::from_millis(100);
 const HEADER_BYTES: usize = 6;
 /// NAV-PVT as u-blox 7 sends it. Later receivers append fields.
 const SHORTEST_PAYLOAD: usize = 84;
@@ -24,7 +27,16 @@ const LONGEST_PAYLOAD: usize = 128;
 #[derive(Clone, Debug, Default)]
 pub struct Ubx {
     last_utc_ms: Option<u32>,
-    greeted: bool,
+    period_ms: Option<u16>,
+    /// How many parts of the handshake have been sent.
+    greetings: u32,
+}
+
+impl Ubx {
+    /// Also sets the time between fixes, and turns off the NMEA sentences, which would crowd the line.
+    pub fn every(period: Duration) -> Self {
+        Self { period_ms: Some(period.as_millis().try_into().unwrap_or(u16::MAX)), ..Self::default() }
+    }
 }
 
 impl Codec for Ubx {
@@ -57,18 +69,37 @@ impl Codec for Ubx {
         Step::Frame(frame.len())
     }
 
-    fn talk(&mut self, _since_open: Duration, out: &mut Outbox) -> Result<(), Unusable> {
-        if !std::mem::replace(&mut self.greeted, true) {
-            // Each generation refuses the other's form. Up to M8: once per solution on this port.
-            send(out, CFG_MSG, &[NAV_PVT[0], NAV_PVT[1], 1]);
-            // From M9, in RAM: the keys for UART1 and USB, apart, since a receiver may lack one.
-            for key in [0x2091_0007_u32, 0x2091_0009] {
-                let [a, b, c, d] = key.to_le_bytes();
-                send(out, CFG_VALSET, &[0, 1, 0, 0, a, b, c, d, 1]);
-            }
+    /// Each generation refuses the other's form: up to M8 a message for each setting, and from M9 keys.
+    fn talk(&mut self, since_open: Duration, out: &mut Outbox) -> Result<(), Unusable> {
+        if since_open < self.greetings * GREETING_PAUSE {
+            return Ok(());
         }
+        // The keys for UART1 and for USB go apart, since a receiver may lack one.
+        match (self.greetings, self.period_ms.map(u16::to_le_bytes)) {
+            (0, _) => {
+                send(out, CFG_MSG, &[NAV_PVT[0], NAV_PVT[1], 1]);
+                [0x2091_0007, 0x2091_0009].into_iter().for_each(|nav_pvt| set_key(out, nav_pvt, &[1]));
+            }
+            (1, Some(_)) => (0..6).for_each(|sentence| send(out, CFG_MSG, &[0xF0, sentence, 0])),
+            (2, Some([low, high])) => {
+                [0x1074_0002, 0x1078_0002]
+                    .into_iter()
+                    .for_each(|nmea_output| set_key(out, nmea_output, &[0]));
+                send(out, CFG_RATE, &[low, high, 1, 0, 1, 0]);
+                set_key(out, 0x3021_0001, &[low, high]);
+            }
+            _ => return Ok(()),
+        }
+        self.greetings += 1;
         Ok(())
     }
+}
+
+/// In RAM only.
+fn set_key(out: &mut Outbox, key: u32, value: &[u8]) {
+    let payload: heapless::Vec<u8, 10> =
+        [0, 1, 0, 0].iter().chain(&key.to_le_bytes()).chain(value).copied().collect();
+    send(out, CFG_VALSET, &payload);
 }
 
 fn fletcher(bytes: &[u8]) -> [u8; 2] {

@@ -18,12 +18,20 @@ const LARGEST_BACKLOG_BYTES: u32 = 128;
 
 /// A serial port, by its path.
 #[derive(Clone, Debug)]
-pub struct Serial(PathBuf);
+pub struct Serial {
+    path: PathBuf,
+    largest_backlog_bytes: u32,
+}
 
 impl Serial {
     /// Names the port. Nothing is opened yet.
     pub fn new(path: impl Into<PathBuf>) -> Self {
-        Self(path.into())
+        Self { path: path.into(), largest_backlog_bytes: LARGEST_BACKLOG_BYTES }
+    }
+
+    /// Lets this many bytes wait unsent before they count as stale, for a device that takes bursts.
+    pub fn backlog(self, bytes: u32) -> Self {
+        Self { largest_backlog_bytes: bytes, ..self }
     }
 
     fn open_tty(&self, line: Line) -> serialport::Result<TTYPort> {
@@ -48,13 +56,17 @@ impl Serial {
 
 impl Port for Serial {
     fn name(&self) -> String {
-        self.0.display().to_string()
+        self.path.display().to_string()
     }
 
     fn open(&mut self, line: Line) -> Result<Arc<dyn Wire>, Problem> {
         let port = self.name();
         match self.open_tty(line) {
-            Ok(tty) => Ok(Arc::new(SerialWire { descriptor: tty.as_raw_fd(), tty: Mutex::new(tty) })),
+            Ok(tty) => Ok(Arc::new(SerialWire {
+                descriptor: tty.as_raw_fd(),
+                tty: Mutex::new(tty),
+                largest_backlog_bytes: self.largest_backlog_bytes,
+            })),
             Err(error) => Err(match error.kind {
                 serialport::ErrorKind::Io(ErrorKind::NotFound) => Problem::Missing { port },
                 serialport::ErrorKind::Io(ErrorKind::PermissionDenied) => Problem::Denied { port },
@@ -69,6 +81,7 @@ impl Port for Serial {
 struct SerialWire {
     tty: Mutex<TTYPort>,
     descriptor: RawFd,
+    largest_backlog_bytes: u32,
 }
 
 impl SerialWire {
@@ -101,7 +114,7 @@ impl Wire for SerialWire {
 
     fn write(&self, bytes: &[u8]) -> bool {
         let mut tty = self.tty();
-        if tty.bytes_to_write().is_ok_and(|backlog| backlog > LARGEST_BACKLOG_BYTES) {
+        if tty.bytes_to_write().is_ok_and(|backlog| backlog > self.largest_backlog_bytes) {
             let _ = tty.clear(ClearBuffer::Output);
         }
         let sent = tty.write(bytes).is_ok_and(|count| count == bytes.len());

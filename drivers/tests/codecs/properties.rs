@@ -86,6 +86,16 @@ fn ubx() {
 }
 
 #[test]
+fn rtcm() {
+    let frame = |index: usize, value: u16| {
+        let body = [&[0xD3, 0, 2 + index as u8][..], &value.to_be_bytes(), &vec![0x55; index]].concat();
+        let checksum = crc::Crc::<u32>::new(&crc::CRC_24_LTE_A).checksum(&body);
+        [&body[..], &checksum.to_be_bytes()[1..]].concat()
+    };
+    check::<Rtcm>(frame, |frame| u16::from_be_bytes([frame.bytes()[3], frame.bytes()[4]]).into(), 0);
+}
+
+#[test]
 fn witmotion() {
     let value = |reading: &_| match reading {
         WitMotionReading::TurnRate([_, _, z]) => -z.to_degrees() / 2000.0 * 32768.0,

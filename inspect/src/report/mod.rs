@@ -17,8 +17,9 @@ use taktboard_world::Vehicle;
 use self::system::System;
 use crate::{PAGE_STYLE, Span};
 
-const SCRIPTS: [&str; 9] = [
+const SCRIPTS: [&str; 10] = [
     include_str!("assets/common.js"),
+    include_str!("assets/map.js"),
     include_str!("assets/scene.js"),
     include_str!("assets/agent.js"),
     include_str!("assets/timeline.js"),

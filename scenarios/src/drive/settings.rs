@@ -72,7 +72,14 @@ impl Default for Plugins {
 impl Plugins {
     /// Makes each vehicle's planner.
     pub fn planner<P: Planner>(self, make: impl Fn() -> P + Send + Sync + 'static) -> Self {
-        Self { planner: Arc::new(move || Box::new(make())), ..self }
+        let make = Arc::new(make);
+        let shared = make.clone();
+        Self { planner: Arc::new(move || Box::new(make())), parts: self.parts.planner(move || shared()) }
+    }
+
+    /// The same code, for a driver outside any scenario.
+    pub fn parts(&self) -> Parts {
+        self.parts.clone()
     }
 
     /// Makes each vehicle's predictor.

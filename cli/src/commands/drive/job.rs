@@ -9,7 +9,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use anyhow::Context;
 use serde::{Deserialize, Serialize};
 use taktboard::monitor;
-use taktboard_scenarios::{Drive, Driven, Plugins, Scenario, Settings, Trip, commonroad, plot};
+use taktboard_inspect::live::Subject;
+use taktboard_scenarios::{Drive, Driven, Plugins, Scenario, Settings, Simulator, Trip, commonroad, plot};
 
 use super::inputs::{Input, SOLUTION_SUFFIX};
 use super::recording;
@@ -17,6 +18,7 @@ use super::story::{Story, timeline};
 use super::verdict::Verdict;
 use crate::console;
 use crate::record::Record;
+use crate::view::{View, driver_caption};
 
 /// What is the same for every scenario of a batch.
 #[derive(Serialize)]
@@ -34,6 +36,8 @@ pub(super) struct Job<'a> {
     #[serde(skip)]
     pub overwrites: bool,
     pub is_batch: bool,
+    #[serde(skip)]
+    pub view: View,
 }
 
 /// What is kept of one scenario.
@@ -60,9 +64,14 @@ impl Job<'_> {
         let mut drive = Drive::new(scenario.clone(), &self.settings, self.plugins);
         let record = Record { file: self.recording(input), force: self.overwrites };
         recording::attach(&mut drive, &record, &scenario, &self.settings)?;
-        if self.settings.real_clock {
-            offer_monitor(&mut drive);
-        }
+        let monitor =
+            self.settings.real_clock.then(|| offer_monitor(&mut drive)).flatten().unwrap_or_default();
+        let _view = self.view.serve(|| Subject {
+            monitor,
+            vehicle: Simulator::VEHICLE,
+            road: scenario.road.clone(),
+            caption: Box::new(driver_caption),
+        })?;
         let driven = drive.run()?;
         driven.iter().for_each(|driven| warn(&scenario, driven));
 
@@ -95,14 +104,20 @@ impl Job<'_> {
     }
 }
 
-fn offer_monitor(drive: &mut Drive) {
+/// Returns the first vehicle's socket.
+fn offer_monitor(drive: &mut Drive) -> Option<PathBuf> {
     static SYSTEMS: AtomicUsize = AtomicUsize::new(0);
+    let mut first = None;
     for (system, _) in &mut drive.systems {
         match monitor::default_socket(&format!("drive{}", SYSTEMS.fetch_add(1, Ordering::Relaxed))) {
-            Ok(socket) => system.monitor(socket),
+            Ok(socket) => {
+                first.get_or_insert_with(|| socket.clone());
+                system.monitor(socket);
+            }
             Err(error) => console::log(format_args!("`takt top` cannot attach to this run: {error}")),
         }
     }
+    first
 }
 
 fn warn(scenario: &Scenario, Driven { planning, report, .. }: &Driven) {

@@ -17,7 +17,7 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::{fs, thread};
 
-use anyhow::Context;
+use anyhow::{Context, ensure};
 
 use self::baseline::Baseline;
 use self::inputs::Shard;
@@ -30,6 +30,7 @@ use self::summary::Summary;
 use self::verdict::Verdict;
 use crate::exit::Exit;
 use crate::record::{Record, refuse_to_overwrite};
+use crate::view::View;
 use crate::{App, console};
 
 /// Drive built-in or CommonRoad scenarios in the simulator
@@ -43,6 +44,8 @@ pub(crate) struct Drive {
     options: Options,
     #[command(flatten)]
     record: Record,
+    #[command(flatten)]
+    view: View,
 
     /// Print one JSON object a line, for each driven vehicle
     #[arg(long, help_heading = "Output")]
@@ -77,9 +80,11 @@ pub(crate) struct Drive {
 impl Drive {
     pub(crate) fn run(self, app: &App) -> anyhow::Result<Exit> {
         let Self { json, solutions, plot, csv, report, .. } = self;
-        let settings = self.options.settings()?;
+        let mut settings = self.options.settings()?;
+        settings.real_clock |= self.view.address.is_some();
         let mut inputs = inputs::expand(&self.scenarios)?;
         let is_batch = inputs.len() > 1 || self.scenarios[0] != inputs[0].path;
+        ensure!(!is_batch || self.view.address.is_none(), "--view shows a single scenario");
         if let Some(shard) = self.shard {
             inputs = shard.select(inputs);
         }
@@ -98,6 +103,7 @@ impl Drive {
             record,
             overwrites,
             is_batch,
+            view: self.view,
         };
         for file in inputs.iter().filter_map(|input| job.recording(input)) {
             refuse_to_overwrite(&file, overwrites)?;

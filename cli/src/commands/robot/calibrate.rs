@@ -1,0 +1,47 @@
+//! `takt calibrate`
+
+use std::path::PathBuf;
+
+use anyhow::{Context, ensure};
+use taktboard::recording::Recording;
+use taktboard_robot::calibration::{Drive, write_back};
+
+use crate::console;
+use crate::exit::Exit;
+
+/// Fit the wheel's gain, the steering and the gyro's bias to a recording of manual driving
+#[derive(clap::Args)]
+pub(crate) struct Calibrate {
+    /// The recording of `takt teach` or `takt run`
+    file: PathBuf,
+    /// Put the values into robot.toml, and keep a backup [default: the file that the drive ran with]
+    #[arg(long, value_name = "ROBOT.TOML", value_parser = super::config_file)]
+    write: Option<Option<PathBuf>>,
+    /// Print one line of JSON for each value
+    #[arg(long)]
+    json: bool,
+}
+
+impl Calibrate {
+    pub(super) fn run(self) -> anyhow::Result<Exit> {
+        let (name, mut recording) = (self.file.display(), Recording::open(&self.file)?);
+        ensure!(recording.setup()["command"] == "run", "{name} is not the recording of a vehicle");
+        let blueprint = super::recorded(&recording.setup()["settings"]).with_context(|| name.to_string())?;
+        let fitted = Drive::read(&mut recording, blueprint.config)?.fit();
+        recording.damage().inspect(|damage| console::log(format_args!("{name}: {damage}")));
+        for fit in &fitted {
+            if self.json { console::print_json(fit)? } else { console::print(fit)? }
+        }
+        let trusted = fitted.iter().filter(|fit| fit.trusted().is_some()).count();
+        if let Some(target) = self.write.filter(|_| trusted > 0) {
+            let target = target.unwrap_or(blueprint.path);
+            let backup = write_back(&target, &fitted)?;
+            console::log(format_args!(
+                "Wrote {trusted} values to {}. The old file is {}.",
+                target.display(),
+                backup.display()
+            ));
+        }
+        Ok(if trusted == fitted.len() { Exit::Success } else { Exit::Missed })
+    }
+}

@@ -1,0 +1,107 @@
+//! The commands for a vehicle.
+
+mod calibrate;
+mod check;
+mod doctor;
+mod init;
+mod operate;
+mod remote;
+mod rig;
+mod route;
+mod run;
+mod showing;
+mod teach;
+
+use serde::Deserialize;
+use taktboard::System;
+use taktboard_driving::Parts;
+use taktboard_robot::desk::Command as Order;
+use taktboard_robot::devices::Ports;
+use taktboard_robot::lesson::Lesson;
+use taktboard_robot::{Blueprint, Robot};
+
+use crate::App;
+use crate::exit::Exit;
+
+#[derive(clap::Subcommand)]
+pub(crate) enum Command {
+    Init(init::Init),
+    Check(check::Check),
+    Doctor(doctor::Doctor),
+    Rig(rig::Rig),
+    Run(run::Run),
+    Teach(teach::Teach),
+    Route(route::Route),
+    Calibrate(calibrate::Calibrate),
+    /// Arm a vehicle that has no radio. It drives only while this command runs
+    Arm(remote::Vehicle),
+    /// Brake and disarm
+    Stop(remote::Vehicle),
+    /// Show what a running vehicle does, or why it does not move
+    Status(remote::Status),
+    /// Let the vehicle stand, and keep it armed
+    Pause(remote::Vehicle),
+    /// Go on with the route after a pause or a stop
+    Resume(remote::Vehicle),
+    /// Drive to one of the route's named stops, and wait there
+    Goto {
+        /// The stop's name
+        stop: String,
+        #[command(flatten)]
+        vehicle: remote::Vehicle,
+    },
+    /// Drive on to the loop's start, and disarm there
+    Home(remote::Vehicle),
+    /// Change how many laps are driven
+    Laps {
+        /// The laps in all, with those already driven
+        laps: u32,
+        #[command(flatten)]
+        vehicle: remote::Vehicle,
+    },
+}
+
+impl Command {
+    pub(crate) fn run(self, app: &App) -> anyhow::Result<Exit> {
+        match self {
+            Self::Init(command) => command.run(),
+            Self::Check(command) => command.run(),
+            Self::Doctor(command) => command.run(),
+            Self::Rig(command) => command.run(app),
+            Self::Run(command) => command.run(app),
+            Self::Teach(command) => command.run(),
+            Self::Route(command) => command.run(),
+            Self::Calibrate(command) => command.run(),
+            Self::Arm(vehicle) => vehicle.arm(),
+            Self::Stop(vehicle) => vehicle.stop(),
+            Self::Status(command) => command.run(),
+            Self::Pause(vehicle) => vehicle.order(&Order::Pause),
+            Self::Resume(vehicle) => vehicle.order(&Order::Resume),
+            Self::Goto { stop, vehicle } => vehicle.order(&Order::Goto(stop)),
+            Self::Home(vehicle) => vehicle.order(&Order::Home),
+            Self::Laps { laps, vehicle } => vehicle.order(&Order::Laps(laps)),
+        }
+    }
+}
+
+/// The blueprint in a recording's setup.
+pub(super) fn recorded(settings: &serde_json::Value) -> anyhow::Result<Blueprint> {
+    let blueprint = Blueprint::deserialize(settings)?;
+    blueprint.check()?;
+    Ok(blueprint)
+}
+
+/// The system of a recorded run. A replay never runs its sources, so no port is opened.
+pub(crate) fn rebuild(settings: &serde_json::Value, parts: Parts) -> anyhow::Result<Vec<System>> {
+    let mut robot = Robot::new(&recorded(settings)?, &Ports::Configured, parts);
+    if robot.driver.is_none() {
+        Lesson::stand_in(&mut robot);
+    }
+    Ok(vec![robot.system])
+}
+
+/// A directory stands for the `robot.toml` in it.
+fn config_file(text: &str) -> Result<std::path::PathBuf, std::convert::Infallible> {
+    let path = std::path::Path::new(text);
+    Ok(if path.is_dir() { path.join("robot.toml") } else { path.into() })
+}

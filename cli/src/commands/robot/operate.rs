@@ -1,0 +1,194 @@
+//! What `run`, `teach` and `rig` share: recording a vehicle, and attending it on the real clock.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+use std::{io, thread};
+
+use anyhow::Context;
+use sd_notify::NotifyState;
+use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP};
+use signal_hook::iterator::Signals;
+use taktboard::{Report, Running};
+use taktboard_robot::desk::{Desk, Listener};
+use taktboard_robot::devices::Ports;
+use taktboard_robot::runs::Run;
+use taktboard_robot::{Blueprint, Robot};
+
+use super::showing::recorder;
+use crate::console;
+use crate::exit::Exit;
+use crate::faults::Faults;
+use crate::record::Record;
+use crate::view::View;
+
+const ATTENTION: Duration = Duration::from_millis(50);
+const EVICTION_PERIOD: Duration = Duration::from_secs(2);
+
+#[derive(clap::Args)]
+pub(super) struct Options {
+    /// The vehicle's file
+    #[arg(value_name = "ROBOT.TOML", default_value = "robot.toml", value_parser = super::config_file)]
+    pub config: PathBuf,
+    #[command(flatten)]
+    pub record: Record,
+    /// Do not record. Otherwise each run goes to the file's recording directory
+    #[arg(long, conflicts_with = "file")]
+    no_record: bool,
+    #[command(flatten)]
+    faults: Faults,
+    #[command(flatten)]
+    pub view: View,
+}
+
+#[derive(clap::Args)]
+pub(super) struct Attachment {
+    /// Take the ports from a rig's directory
+    #[arg(long, value_name = "DIR")]
+    ports: Option<PathBuf>,
+    /// End when stdin does, so that the rig leaves no process behind
+    #[arg(long, hide = true)]
+    until_stdin_ends: bool,
+}
+
+impl Attachment {
+    pub fn ports(&self) -> Ports {
+        self.ports.clone().map_or(Ports::Configured, Ports::Directory)
+    }
+}
+
+pub(super) fn check_password(blueprint: &Blueprint, ports: &Ports) -> anyhow::Result<()> {
+    if let (Some(corrections), Ports::Configured) = (&blueprint.config.corrections, ports) {
+        corrections.caster(&blueprint.path)?;
+    }
+    Ok(())
+}
+
+impl Options {
+    /// The same options, for another process.
+    pub fn arguments(&self) -> Vec<OsString> {
+        let record = self.record.file.iter().flat_map(|file| ["--record".into(), file.into()]);
+        let flags = [(self.record.force, "--force"), (self.no_record, "--no-record")];
+        let injections =
+            self.faults.injections.iter().map(|injection| format!("--inject={injection}").into());
+        let flags = flags.into_iter().filter(|flag| flag.0).map(|flag| flag.1.into());
+        [self.config.clone().into()]
+            .into_iter()
+            .chain(record)
+            .chain(flags)
+            .chain(injections)
+            .chain(self.view.argument())
+            .collect()
+    }
+
+    /// Adds the faults and the recorder. Returns the run's file if it falls under the quota.
+    pub fn equip(
+        &self,
+        robot: &mut Robot,
+        blueprint: &Blueprint,
+        ports: &Ports,
+    ) -> anyhow::Result<Option<Run>> {
+        self.faults.inject_into(&mut robot.system);
+        if self.no_record || self.record.file.is_some() {
+            recorder(&self.record, blueprint)?.into_iter().for_each(|recorder| robot.system.record(recorder));
+            return Ok(None);
+        }
+        let mut settings = blueprint.config.recording.clone();
+        // The rig's runs have a quota of their own, so that they never evict a real one.
+        if !matches!(ports, Ports::Configured) {
+            settings.directory.push("rig");
+        }
+        let run = Run::begin(&settings).with_context(|| {
+            format!("cannot record in {} (--no-record does without)", settings.directory.display())
+        })?;
+        let record = Record { file: Some(run.path().into()), force: true };
+        recorder(&record, blueprint)?
+            .into_iter()
+            .for_each(|it| robot.system.record(it.limit(run.quota_bytes())));
+        console::log(format_args!("recording to {}", run.path().display()));
+        Ok(Some(run))
+    }
+
+    /// Runs the vehicle until a signal or a fault ends it.
+    pub fn operate(
+        &self,
+        mut robot: Robot,
+        blueprint: &Blueprint,
+        attachment: &Attachment,
+    ) -> anyhow::Result<Exit> {
+        let ports = attachment.ports();
+        check_password(blueprint, &ports)?;
+        // A suspended program could not brake, so Ctrl-Z ends it too.
+        let mut signals = Signals::new([SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGTSTP])?;
+        let _listener = Listener::start(&blueprint.path, robot.desk.clone()).with_context(|| {
+            format!("cannot make the socket for `takt stop` beside {}", self.config.display())
+        })?;
+        let monitor = taktboard::monitor::default_socket("run");
+        match &monitor {
+            Ok(socket) => robot.system.monitor(socket),
+            Err(cause) => console::log(format_args!("`takt top` and --view cannot attach: {cause}")),
+        }
+        let _view = self.view.serve(|| super::showing::subject(blueprint, monitor.unwrap_or_default()))?;
+        let run = self.equip(&mut robot, blueprint, &ports)?;
+        robot.system.log_incidents(true);
+
+        let running = robot.system.start()?;
+        let stopper = running.stopper();
+        thread::spawn(move || signals.forever().for_each(|_| stopper.stop()));
+        if attachment.until_stdin_ends {
+            let stopper = running.stopper();
+            thread::spawn(move || {
+                let _ = io::copy(&mut io::stdin(), &mut io::sink());
+                stopper.stop();
+            });
+        }
+        attend(&running, &robot.desk, run.as_ref());
+        let report = running.wait();
+        Ok(conclude(&report, run.as_ref()))
+    }
+}
+
+/// Tells what changes, feeds systemd's watchdog while the control loop lives, and keeps the quota.
+fn attend(running: &Running, desk: &Desk, run: Option<&Run>) {
+    let (mut last, mut problems, mut evicted) = (desk.dashboard(), BTreeMap::new(), Instant::now());
+    let _ = sd_notify::notify(&[NotifyState::Ready]);
+    while !running.is_finished() {
+        thread::sleep(ATTENTION);
+        let dashboard = desk.dashboard();
+        for (role, health) in &dashboard.devices {
+            match (problems.insert(*role, health.problem.clone()).flatten(), &health.problem) {
+                (before, Some(problem)) if before.as_ref() != Some(problem) => {
+                    console::log(format_args!("{:.1} {role}: {problem}", dashboard.time));
+                }
+                (Some(_), None) => console::log(format_args!("{:.1} {role}: it works again", dashboard.time)),
+                _ => {}
+            }
+        }
+        if dashboard.headline != last.headline {
+            console::log(format_args!("{:.1} {}", dashboard.time, dashboard.headline));
+        }
+        if dashboard.time > last.time {
+            let _ = sd_notify::notify(&[NotifyState::Watchdog, NotifyState::Status(&dashboard.headline)]);
+        }
+        last = dashboard;
+        if evicted.elapsed() >= EVICTION_PERIOD {
+            // The last eviction reports a failure.
+            let _ = run.map(Run::evict);
+            evicted = Instant::now();
+        }
+    }
+}
+
+/// Tells what went wrong in a run that has ended.
+pub(super) fn conclude(report: &Report, run: Option<&Run>) -> Exit {
+    if let Some(Err(cause)) = run.map(Run::evict) {
+        console::log(format_args!("old recordings could not be deleted: {cause}"));
+    }
+    let recording_suffered = report.recording.as_ref().is_some_and(|it| it.gaps > 0 || it.error.is_some());
+    let failed = report.ending.is_fault() || !report.unsafe_sinks.is_empty();
+    if failed || recording_suffered || !report.unstruck.is_empty() {
+        console::log(report);
+    }
+    if failed { Exit::Missed } else { Exit::Success }
+}

@@ -1,0 +1,128 @@
+//! The commands that speak to a running vehicle.
+
+use std::path::PathBuf;
+use std::thread;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, anyhow, bail};
+use taktboard_robot::Dashboard;
+use taktboard_robot::desk::{Answer, Command, Connection};
+use taktboard_robot::safety::{Mode, Reason};
+
+use crate::console;
+use crate::exit::Exit;
+
+const HEARTBEAT: Duration = Duration::from_millis(25);
+const PATIENCE: Duration = Duration::from_secs(2);
+
+#[derive(clap::Args)]
+pub(crate) struct Vehicle {
+    /// The file that the vehicle runs
+    #[arg(value_name = "ROBOT.TOML", default_value = "robot.toml", value_parser = super::config_file)]
+    config: PathBuf,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Status {
+    #[command(flatten)]
+    vehicle: Vehicle,
+    /// Print one line of JSON
+    #[arg(long)]
+    json: bool,
+}
+
+fn ask(connection: &mut Connection, command: &Command) -> anyhow::Result<Answer> {
+    connection.ask(command).context("the vehicle does not answer")?.map_err(|refusal| anyhow!(refusal))
+}
+
+/// Gives a command, and repeats `meanwhile` until the safety layer has answered it.
+fn press(connection: &mut Connection, command: &Command, meanwhile: &Command) -> anyhow::Result<Dashboard> {
+    let (presses, start) = (ask(connection, command)?.presses, Instant::now());
+    while start.elapsed() < PATIENCE {
+        thread::sleep(HEARTBEAT);
+        let dashboard = ask(connection, meanwhile)?.dashboard;
+        if dashboard.verdict.answered.arms >= presses.arms
+            && dashboard.verdict.answered.stops >= presses.stops
+        {
+            return Ok(dashboard);
+        }
+    }
+    bail!("the vehicle's safety layer has not confirmed it")
+}
+
+impl Vehicle {
+    fn all(&self) -> anyhow::Result<Vec<Connection>> {
+        let name = self.config.display();
+        let all = Connection::to_all(&self.config)
+            .with_context(|| format!("cannot reach the vehicle of {name}"))?;
+        if all.is_empty() { bail!("no `takt run {name}` is running") } else { Ok(all) }
+    }
+
+    fn only(&self) -> anyhow::Result<Connection> {
+        let mut all = self.all()?;
+        let processes: Vec<_> = all.iter().map(Connection::process).collect();
+        all.pop()
+            .filter(|_| all.is_empty())
+            .with_context(|| format!("several processes run this file: {processes:?}"))
+    }
+
+    pub(super) fn order(self, command: &Command) -> anyhow::Result<Exit> {
+        let dashboard = ask(&mut self.only()?, command)?.dashboard;
+        if dashboard.verdict.mode != Mode::Auto {
+            console::log("It takes effect once the vehicle is in auto.");
+        }
+        Ok(Exit::Success)
+    }
+
+    /// Stops all that run the file, at once: one that is frozen must not delay another.
+    pub(super) fn stop(self) -> anyhow::Result<Exit> {
+        let stop =
+            |mut connection| thread::spawn(move || press(&mut connection, &Command::Stop, &Command::Status));
+        let stopping: Vec<_> = self.all()?.into_iter().map(stop).collect();
+        let results: Vec<_> = stopping.into_iter().flat_map(|thread| thread.join()).collect();
+        let failures: Vec<_> = results.into_iter().filter_map(Result::err).collect();
+        failures.iter().for_each(|cause| console::log(format_args!("{cause:#}")));
+        if !failures.is_empty() {
+            return Ok(Exit::Missed);
+        }
+        console::print("Braking and disarmed.")?;
+        Ok(Exit::Success)
+    }
+
+    pub(super) fn arm(self) -> anyhow::Result<Exit> {
+        let mut connection = self.only()?;
+        let (mut dashboard, mut told) =
+            (press(&mut connection, &Command::Arm, &Command::Heartbeat)?, String::new());
+        while dashboard.verdict.mode != Mode::Disarmed {
+            if dashboard.headline != told {
+                console::log(format_args!("{} (Ctrl-C brakes and disarms)", dashboard.headline));
+                told = dashboard.headline;
+            }
+            thread::sleep(HEARTBEAT);
+            match ask(&mut connection, &Command::Heartbeat) {
+                Ok(answer) => dashboard = answer.dashboard,
+                Err(cause) => {
+                    console::log(format_args!("{cause:#}"));
+                    return Ok(Exit::Missed);
+                }
+            }
+        }
+        console::print(&dashboard.headline)?;
+        Ok(if dashboard.verdict.cause.contains(&Reason::Arrived) { Exit::Success } else { Exit::Missed })
+    }
+}
+
+impl Status {
+    pub(super) fn run(self) -> anyhow::Result<Exit> {
+        let dashboard = ask(&mut self.vehicle.only()?, &Command::Status)?.dashboard;
+        if self.json {
+            return console::print_json(&dashboard).map(|()| Exit::Success);
+        }
+        console::print(&dashboard.headline)?;
+        dashboard
+            .facts()
+            .into_iter()
+            .try_for_each(|(name, fact)| console::print(format_args!("{name:<13}{fact}")))?;
+        Ok(Exit::Success)
+    }
+}

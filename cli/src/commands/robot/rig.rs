@@ -1,0 +1,233 @@
+//! `takt rig`
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use anyhow::{Context, bail, ensure};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+use taktboard_rig::{Fault, InProcess, Obstacle, Outcome, Script, Summary, Task, Terminals};
+use taktboard_robot::config::Config;
+use taktboard_robot::route::{Route, Waypoint};
+use taktboard_robot::{Blueprint, Robot};
+
+use super::operate::{Options, conclude};
+use super::run::{Journey, tell_notes};
+use crate::exit::Exit;
+use crate::record::refuse_to_overwrite;
+use crate::{App, console};
+
+/// Simulate the vehicle behind pseudo-terminals that speak its devices' real bytes
+#[derive(clap::Args)]
+pub(crate) struct Rig {
+    #[command(flatten)]
+    options: Options,
+    /// Also start `takt run`, arm it, and report the truth
+    #[arg(long)]
+    run: bool,
+    /// `virtual` runs in one process, seeded and faster than real time, and implies --run
+    #[arg(long, value_enum, default_value = "real")]
+    clock: Clock,
+    /// Print the result as one line of JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    journey: Journey,
+    /// Drive the route by radio, not in auto
+    #[arg(long)]
+    manual: bool,
+    /// Drive the route by radio under `takt teach -o FILE`. Implies --run
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["laps", "from_here"])]
+    teach: Option<PathBuf>,
+    /// Write the path that was truly driven, as a route
+    #[arg(long, value_name = "FILE")]
+    trail: Option<PathBuf>,
+    /// Do so many runs, each with the next seed
+    #[arg(long, default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..), conflicts_with_all = ["file", "teach", "trail"])]
+    runs: u32,
+    #[command(flatten)]
+    staging: Staging,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Clock {
+    Real,
+    Virtual,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "The simulated world")]
+struct Staging {
+    /// Decides all noise and chance
+    #[arg(long, default_value_t = 0)]
+    seed: u64,
+    /// The vehicle really is as this other robot.toml says
+    #[arg(long, value_name = "ROBOT.TOML", value_parser = super::config_file)]
+    truth: Option<PathBuf>,
+    /// The receiver has no corrections, and drifts by a metre
+    #[arg(long)]
+    plain: bool,
+    /// Start so far along the route
+    #[arg(long, value_name = "METRES", default_value_t = 0.0)]
+    start: f64,
+    /// Put a 0.3 m box on the route, so far along
+    #[arg(long = "box", value_name = "METRES")]
+    boxes: Vec<f64>,
+    /// Put a wall across the corridor, and take it away after a time, as in 12@20s
+    #[arg(long = "wall", value_name = "METRES[@TIME]", value_parser = wall)]
+    walls: Vec<Obstacle>,
+    /// Let a pedestrian cross so far along, just as the vehicle comes
+    #[arg(long = "pedestrian", value_name = "METRES")]
+    pedestrians: Vec<f64>,
+    /// Place two boxes and two pedestrians by the seed
+    #[arg(long)]
+    clutter: bool,
+    #[arg(long = "fault", value_name = "WHAT@TIME[+DURATION]", help = format!("As in gnss:mute@10s+2s. WHAT is {}", Fault::KINDS))]
+    device_faults: Vec<Fault>,
+    /// Give up after this long [default: 30 s more than 2.5 times the drive]
+    #[arg(long, value_name = "TIME", value_parser = humantime::parse_duration)]
+    limit: Option<Duration>,
+}
+
+fn wall(text: &str) -> anyhow::Result<Obstacle> {
+    let (metres, until) = text.split_once('@').map_or((text, None), |(metres, until)| (metres, Some(until)));
+    let until_s =
+        until.map(humantime::parse_duration).transpose()?.map_or(f64::INFINITY, |it| it.as_secs_f64());
+    Ok(Obstacle::Wall { along_m: metres.parse()?, until_s })
+}
+
+impl Staging {
+    fn script(&self, blueprint: &Blueprint, task: Task, run: u32) -> anyhow::Result<Script> {
+        let mut truth = self.truth.as_deref().map_or(Ok(blueprint.config.clone()), Config::load)?;
+        truth.route = blueprint.config.route.clone();
+        let mut script = Script::new(truth, blueprint.course().context("there is no route")?);
+        (script.seed, script.plain, script.start_m) =
+            (self.seed.wrapping_add(run.into()), self.plain, self.start);
+        (script.task, script.faults) = (task, self.device_faults.clone());
+        script.limit_s = self.limit.map_or(script.limit_s, |limit| limit.as_secs_f64());
+        script.obstacles.extend(self.boxes.iter().map(|&along_m| Obstacle::Box { along_m, left_m: 0.0 }));
+        script.obstacles.extend(self.pedestrians.iter().map(|&along_m| Obstacle::Pedestrian { along_m }));
+        script.obstacles.extend(&self.walls);
+        if self.clutter {
+            script.obstacles.extend(Obstacle::random(script.seed, script.course.length_m()));
+        }
+        script.objection().map_or(Ok(script), |objection| bail!(objection))
+    }
+}
+
+impl Rig {
+    pub(super) fn run(self, app: &App) -> anyhow::Result<Exit> {
+        let (blueprint, interrupted) =
+            (self.journey.blueprint(&self.options.config)?, Arc::new(AtomicBool::new(false)));
+        for signal in [SIGINT, SIGTERM, SIGHUP] {
+            signal_hook::flag::register(signal, interrupted.clone())?;
+        }
+        if let Some(trail) = &self.trail {
+            Route::check_name(trail)?;
+            refuse_to_overwrite(trail, self.options.record.force)?;
+        }
+        let task = if self.manual || self.teach.is_some() { Task::Manual } else { Task::Auto };
+        let mut exit = Exit::Success;
+        for run in (0..self.runs).take_while(|_| !interrupted.load(Ordering::Relaxed)) {
+            let script = self.staging.script(&blueprint, task, run)?;
+            let (summary, robots_exit) = match self.clock {
+                Clock::Virtual => self.in_process(script, &blueprint, app, &interrupted)?,
+                Clock::Real if self.run || self.teach.is_some() => self.with_process(script, &interrupted)?,
+                Clock::Real => return self.serve(script, &interrupted),
+            };
+            if robots_exit == Exit::BadInput {
+                return Ok(robots_exit);
+            }
+            if let Some(trail) = self.trail.as_ref().filter(|_| summary.trail.len() > 1) {
+                let waypoints =
+                    summary.trail.iter().map(|&place| Waypoint { place, speed_mps: None }).collect();
+                Route { waypoints, ..Route::default() }.save(trail)?;
+            }
+            if self.json {
+                console::print_json(&summary)?
+            } else {
+                console::print(&summary)?
+            }
+            exit = exit.max(if summary.outcome == Outcome::Goal { robots_exit } else { Exit::Missed });
+        }
+        Ok(exit)
+    }
+
+    fn in_process(
+        &self,
+        script: Script,
+        blueprint: &Blueprint,
+        app: &App,
+        interrupted: &AtomicBool,
+    ) -> anyhow::Result<(Summary, Exit)> {
+        ensure!(!script.faults.iter().any(Fault::needs_process), "signals need the real clock");
+        ensure!(self.options.view.address.is_none(), "--view needs the real clock");
+        let (rig, mut summary) = (InProcess::new(script), Summary::default());
+        let (ports, lesson) = (rig.ports(), Blueprint { route: None, ..blueprint.clone() });
+        let blueprint = if self.teach.is_some() { &lesson } else { blueprint };
+        let drive = |mut robot: Robot| {
+            let run = self.options.equip(&mut robot, blueprint, &ports)?;
+            let (dashboard, mut told) = (robot.board.dashboard, String::new());
+            robot.system.log_incidents(true);
+            let report;
+            (summary, report) = rig.run(robot, |simulation| {
+                if let Some(dashboard) =
+                    simulation.get(dashboard).filter(|it| self.runs == 1 && it.headline != told)
+                {
+                    console::log(format_args!("{:.1} {}", dashboard.time, dashboard.headline));
+                    told.clone_from(&dashboard.headline);
+                }
+                !interrupted.load(Ordering::Relaxed)
+            })?;
+            Ok(conclude(&report, run.as_ref()))
+        };
+        tell_notes(blueprint);
+        let exit = match &self.teach {
+            Some(output) => {
+                super::teach::teach(blueprint, &ports, (output, self.options.record.force), drive)?
+            }
+            None => drive(Robot::new(blueprint, &ports, app.plugins.parts()))?,
+        };
+        Ok((summary, exit))
+    }
+
+    fn with_process(&self, script: Script, interrupted: &AtomicBool) -> anyhow::Result<(Summary, Exit)> {
+        let rig = Terminals::new(script).context("cannot open pseudo-terminals")?;
+        let command: Vec<OsString> = match &self.teach {
+            Some(output) => vec!["teach".into(), "--output".into(), output.into()],
+            None => [vec!["run".into()], self.journey.arguments()].concat(),
+        };
+        let mut robot = Command::new(std::env::current_exe()?)
+            .args(command)
+            .args(self.options.arguments())
+            .args(["--until-stdin-ends", "--ports"])
+            .arg(rig.directory())
+            .stdin(Stdio::piped())
+            .spawn()
+            .context("cannot start `takt run`")?;
+        let summary = rig.run(&self.options.config, &mut robot, interrupted)?;
+        let exit = match robot.wait()?.code() {
+            Some(0) => Exit::Success,
+            Some(2) => Exit::BadInput,
+            _ => Exit::Missed,
+        };
+        Ok((summary, exit))
+    }
+
+    fn serve(&self, script: Script, interrupted: &AtomicBool) -> anyhow::Result<Exit> {
+        ensure!(!script.faults.iter().any(Fault::needs_process), "signals need --run");
+        ensure!(self.options.view.address.is_none(), "--view needs --run");
+        let rig = Terminals::new(script).context("cannot open pseudo-terminals")?;
+        console::print(rig.directory().display())?;
+        console::log(format_args!(
+            "The rig runs until Ctrl-C. In another terminal: takt run {} --ports {}",
+            self.options.config.display(),
+            rig.directory().display()
+        ));
+        rig.serve(&self.options.config, interrupted)?;
+        Ok(Exit::Success)
+    }
+}

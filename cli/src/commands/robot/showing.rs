@@ -1,0 +1,49 @@
+//! How a vehicle looks in the live view, and in outside viewers of its recording.
+
+use std::path::PathBuf;
+
+use taktboard::recording::Recorder;
+use taktboard_inspect::foxglove;
+use taktboard_inspect::live::{Caption, Entries, Subject};
+use taktboard_robot::safety::Mode;
+use taktboard_robot::{Blueprint, Dashboard, Estimate, returns_on_map};
+use taktboard_world::Point;
+
+use crate::record::Record;
+
+pub(super) fn subject(blueprint: &Blueprint, monitor: PathBuf) -> Subject {
+    let config = blueprint.config.clone();
+    let (vehicle, road) =
+        (config.driven_vehicle(), blueprint.course().map(|course| course.road(&config)).unwrap_or_default());
+    let caption = move |entries: &Entries| {
+        let dashboard: Dashboard = entries.get("dashboard").unwrap_or_default();
+        let estimate = entries.get::<Estimate>("estimate");
+        let headed = estimate.filter(|estimate| estimate.heading_error_rad.is_some());
+        let moves = estimate.is_some_and(|estimate| estimate.state.speed_mps.abs() > 0.1);
+        Caption {
+            well: dashboard.verdict.mode == Mode::Manual || dashboard.verdict.mode == Mode::Auto && moves,
+            facts: dashboard.facts(),
+            headline: dashboard.headline,
+            state: estimate.map(|estimate| estimate.state),
+            returns: headed
+                .zip(entries.get("lidar"))
+                .map_or(Vec::new(), |(it, scan)| returns_on_map(&scan, &it.state, &config)),
+        }
+    };
+    Subject { monitor, vehicle, road, caption: Box::new(caption) }
+}
+
+pub(super) fn recorder(record: &Record, blueprint: &Blueprint) -> anyhow::Result<Option<Recorder>> {
+    let (config, Some(mut recorder)) = (&blueprint.config, record.recorder("run", blueprint)?) else {
+        return Ok(None);
+    };
+    if blueprint.route.is_some() {
+        recorder = foxglove::vehicle(recorder, "state", config.driven_vehicle());
+        recorder = foxglove::traffic(foxglove::road(recorder, "road"), "traffic");
+    }
+    if let Some(lidar) = &config.lidar {
+        let position = Point::new(lidar.position_m[0], lidar.position_m[1]) - config.vehicle.centre();
+        recorder = foxglove::scan(recorder, "lidar", position, lidar.yaw_deg.to_radians());
+    }
+    Ok(Some(recorder))
+}

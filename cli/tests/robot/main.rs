@@ -1,0 +1,141 @@
+//! The vehicle's commands, as an owner uses them.
+
+#[path = "../common/mod.rs"]
+mod common;
+mod corrections;
+mod live;
+
+use std::process::{Child, Stdio};
+use std::time::{Duration, Instant};
+
+use common::Desk;
+use taktboard_robot::config::Config;
+use taktboard_robot::route::{Course, Route};
+
+/// A folder after `takt init`, with edits to its file.
+fn garage(edits: &[(&str, &str)]) -> Desk {
+    let desk = Desk::new();
+    desk.expect(0, "init .");
+    edit(&desk, edits);
+    desk
+}
+
+fn edit(desk: &Desk, edits: &[(&str, &str)]) {
+    let edited = edits.iter().fold(desk.read("robot.toml"), |text, (old, new)| {
+        assert!(text.contains(old), "{old}");
+        text.replace(old, new)
+    });
+    desk.write("robot.toml", edited);
+}
+
+/// A process that ends with its test.
+struct Background(Child);
+
+impl Background {
+    fn start(command: &mut std::process::Command) -> Self {
+        Self(command.stdout(Stdio::piped()).spawn().unwrap())
+    }
+}
+
+impl Drop for Background {
+    fn drop(&mut self) {
+        let _ = (self.0.kill(), self.0.wait());
+    }
+}
+
+#[track_caller]
+fn eventually<T>(mut attempt: impl FnMut() -> Option<T>) -> T {
+    let start = Instant::now();
+    loop {
+        if let Some(result) = attempt() {
+            return result;
+        }
+        assert!(start.elapsed() < Duration::from_secs(40), "it never happened");
+        std::thread::sleep(Duration::from_millis(100));
+    }
+}
+
+#[test]
+fn init_check_and_their_mistakes() {
+    let desk = garage(&[]);
+    assert!(desk.expect(0, "check robot.toml").stdout.contains("a loop of 65.9 m with 2 stops"));
+    desk.refuses("init .", "exists");
+    desk.refuses("stop", "no `takt run robot.toml` is running");
+    desk.refuses("rig --clock virtual --box 500", "not on the route");
+    desk.refuses("rig --fault gnss:melt@1s", "unknown fault");
+    desk.refuses("teach -o route.csv --ports none", "give --force");
+    desk.refuses("teach -o route.xyz --ports none", "must end in");
+    desk.write("hairpin.csv", "lat,lon\n48,11\n48.0002,11\n48.0001,11\n");
+    desk.refuses("check --route hairpin.csv", "bends with a radius");
+    desk.refuses("run --route hairpin.csv --ports none", "bends with a radius");
+    assert!(desk.expect(1, "check --probe --ports none").stdout.contains("none/motor does not exist"));
+}
+
+#[test]
+fn a_route_has_one_length_in_every_format() {
+    let desk = garage(&[]);
+    let length_m =
+        |name: &str| desk.expect(0, &format!("route {name} --json")).lines()[0]["length_m"].as_f64().unwrap();
+    for name in ["a.gpx", "a.kml", "a.geojson", "a.waypoints", "a.plan", "a.csv"] {
+        desk.expect(0, &format!("route route.csv -o {name}"));
+        assert!((length_m(name) - length_m("route.csv")).abs() < 1e-6);
+    }
+}
+
+#[test]
+fn a_run_with_obstacles_and_faults_is_recorded_and_replays() {
+    let desk = garage(&[]);
+    let run = desk.expect(0, "rig --clock virtual --json --box 7 --pedestrian 14 --fault gnss:jump@20s+300ms --inject plan-trajectory:late=300ms@15s");
+    assert!(run.lines()[0]["clearance_m"].as_f64().unwrap() > 0.1);
+    desk.expect(0, "replay runs/rig/run-000001.mcap");
+    desk.expect(0, "replay runs/rig/run-000001.mcap --from 7s --until 12s");
+}
+
+#[test]
+fn calibrate_teach_and_repeat_with_wrong_gains() {
+    let desk = garage(&[
+        ("gyro_bias_radps = 0.0 ", "gyro_bias_radps = 0.01 "),
+        ("steering_lag_s = 0.08", "steering_lag_s = 0.13"),
+    ]);
+    desk.write("truth.toml", desk.read("robot.toml"));
+    edit(
+        &desk,
+        &[
+            ("4614.0", "5306.0"),
+            ("-1.2135", "-1.0315"),
+            ("0.5304", "0.58"),
+            ("0.01 ", "0.0 "),
+            ("= 0.13", "= 0.08"),
+        ],
+    );
+    let rig = |options: &str| desk.run(&format!("rig --clock virtual --truth truth.toml {options}"));
+
+    rig("--manual --limit 3s --record poor.mcap");
+    assert!(desk.expect(1, "calibrate poor.mcap").stdout.contains("too poor to tell"));
+    assert_eq!(rig("--manual --record drive.mcap").status, 0);
+    desk.expect(0, "calibrate drive.mcap --write");
+    let config = Config::load(&desk.path("robot.toml")).unwrap();
+    assert!(
+        (config.motor.erpm_per_mps / 4614.0 - 1.0).abs() < 0.03
+            && (config.motor.servo_per_rad / -1.2135 - 1.0).abs() < 0.03
+    );
+    assert!(
+        (config.motor.servo_centre - 0.5304).abs() < 0.005
+            && (config.vehicle.steering_lag_s - 0.13).abs() < 0.02
+    );
+    assert!((config.imu.as_ref().unwrap().gyro_bias_radps - 0.01).abs() < 0.006);
+    assert!(
+        desk.read("robot.toml.bak").contains("5306.0") && desk.read("robot.toml").contains("# negative if")
+    );
+
+    assert!(
+        rig("--seed 1 --teach taught.csv --trail lesson.csv --record lesson.mcap").stdout.contains("a loop")
+    );
+    desk.expect(0, "replay lesson.mcap");
+    assert_eq!(rig("--seed 2 --route taught.csv --trail repeat.csv --no-record").status, 0);
+    let [lesson, repeat] = ["lesson.csv", "repeat.csv"].map(|name| Route::load(&desk.path(name)).unwrap());
+    let driven = Course::new(&lesson, &config);
+    let squares =
+        repeat.waypoints.iter().map(|it| driven.nearest(driven.origin.to_map(it.place), None).off_m.powi(2));
+    assert!((squares.sum::<f64>() / repeat.waypoints.len() as f64).sqrt() < 0.1);
+}

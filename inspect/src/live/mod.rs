@@ -1,0 +1,137 @@
+//! A read-only page of a running vehicle.
+//!
+//! One thread looks through the system's monitor a few times a second, and every client gets a copy of
+//! that. So clients, however many or slow, never reach the control loop.
+
+mod http;
+
+use std::io;
+use std::net::{SocketAddr, TcpListener};
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, PoisonError, Weak};
+use std::thread;
+use std::time::Duration;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use taktboard::Layout;
+use taktboard::monitor::{Client, Look};
+use taktboard_world::{Point, Road, Vehicle, VehicleState};
+
+const PERIOD: Duration = Duration::from_millis(200);
+
+/// What the page says beyond the driver's own entries.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Caption {
+    /// In large letters: what the vehicle does, or why it does not move.
+    pub headline: String,
+    /// Whether it drives as it should.
+    pub well: bool,
+    /// Figures in words, each under a name.
+    pub facts: Vec<(&'static str, String)>,
+    /// Where the vehicle is.
+    pub state: Option<VehicleState>,
+    /// A lidar's returns, on the map.
+    pub returns: Vec<Point>,
+}
+
+/// The board at one instant.
+pub struct Entries<'a>(&'a Layout, &'a Look);
+
+impl Entries<'_> {
+    /// The value of the entry with this name.
+    pub fn get<T: DeserializeOwned>(&self, name: &str) -> Option<T> {
+        let index = self.0.entries.iter().position(|entry| entry.name == name)?;
+        T::deserialize(self.1.entries.get(index)?.value.as_ref()?).ok()
+    }
+}
+
+/// What is shown.
+pub struct Subject {
+    /// The socket of the system's monitor. It need not exist yet.
+    pub monitor: PathBuf,
+    /// The vehicle's size.
+    pub vehicle: Vehicle,
+    /// Its road.
+    pub road: Road,
+    /// Words its state.
+    pub caption: Box<dyn Fn(&Entries) -> Caption + Send>,
+}
+
+/// The documents that are served.
+struct Shelf {
+    page: String,
+    stage: String,
+    now: Mutex<Arc<str>>,
+}
+
+/// A page that is being served. Dropping it ends the looking.
+pub struct View {
+    address: SocketAddr,
+    _alive: Arc<()>,
+}
+
+impl View {
+    /// Listens on `address`.
+    pub fn serve(address: SocketAddr, subject: Subject) -> io::Result<Self> {
+        let listener = TcpListener::bind(address)?;
+        let script = [include_str!("../report/assets/map.js"), include_str!("page.js")].concat();
+        let shelf = Arc::new(Shelf {
+            page: include_str!("page.html")
+                .replace("/*style*/", crate::PAGE_STYLE)
+                .replace("/*script*/", &script),
+            stage: json!({ "vehicle": subject.vehicle, "road": subject.road }).to_string(),
+            now: Mutex::new("null".into()),
+        });
+        let (view, shared) = (Self { address: listener.local_addr()?, _alive: Arc::new(()) }, shelf.clone());
+        let alive = Arc::downgrade(&view._alive);
+        thread::Builder::new().name("view-look".into()).spawn(move || look(&subject, &shared, &alive))?;
+        thread::Builder::new().name("view-serve".into()).spawn(move || http::serve(&listener, &shelf))?;
+        Ok(view)
+    }
+
+    /// Where it listens.
+    pub fn address(&self) -> SocketAddr {
+        self.address
+    }
+}
+
+fn look(subject: &Subject, shelf: &Shelf, alive: &Weak<()>) {
+    let mut client = None;
+    while alive.strong_count() > 0 {
+        client = client.or_else(|| Client::connect(&subject.monitor).ok());
+        match client
+            .as_mut()
+            .and_then(|client| Some(describe(subject, &client.look().ok()?, client.layout())))
+        {
+            Some(now) => *shelf.now.lock().unwrap_or_else(PoisonError::into_inner) = now.to_string().into(),
+            None => client = None,
+        }
+        thread::sleep(PERIOD);
+    }
+}
+
+fn describe(subject: &Subject, look: &Look, layout: &Layout) -> Value {
+    #[derive(Deserialize)]
+    struct Trajectory {
+        points: Vec<VehicleState>,
+        timed: usize,
+    }
+    let entries = Entries(layout, look);
+    let path = entries
+        .get("trajectory")
+        .map(|it: Trajectory| it.points.iter().take(it.timed).map(|it| it.position).collect::<Vec<_>>());
+    let modules = layout.modules.iter().zip(&look.modules).map(|(module, status)| {
+        let faults = status.failures + status.panics + status.hangs;
+        json!({ "name": module.name, "lost": status.state == taktboard::State::Lost, "misses": status.misses, "faults": faults })
+    });
+    json!({
+        "time_s": look.now.as_secs_f64(),
+        "caption": (subject.caption)(&entries),
+        "path": path,
+        "mission": entries.get::<Value>("mission"),
+        "traffic": entries.get::<Value>("traffic"),
+        "modules": modules.collect::<Vec<_>>(),
+    })
+}

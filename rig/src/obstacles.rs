@@ -1,0 +1,199 @@
+//! What stands and walks around the vehicle.
+
+use taktboard_robot::Pose;
+use taktboard_robot::route::Course;
+use taktboard_world::{Point, Rectangle};
+
+use crate::noise::Noise;
+
+const BOX_M: f64 = 0.3;
+const PEDESTRIAN_RADIUS_M: f64 = 0.2;
+const TREE_RADIUS_M: f64 = 0.15;
+const MOST_TREES: u32 = 12;
+/// The vehicle's own antenna mast, which its lidar sees.
+const MAST_RADIUS_M: f64 = 0.025;
+
+/// Something on the route, so many metres along it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Obstacle {
+    /// A box of 0.3 m.
+    Box {
+        /// Its place along the route.
+        along_m: f64,
+        /// How far left of the route it stands.
+        left_m: f64,
+    },
+    /// A wall across the whole corridor.
+    Wall {
+        /// Its place along the route.
+        along_m: f64,
+        /// When it is taken away.
+        until_s: f64,
+    },
+    /// Someone who crosses as the vehicle approaches, and does not look.
+    Pedestrian {
+        /// Where they cross.
+        along_m: f64,
+    },
+}
+
+impl Obstacle {
+    /// Two boxes and two pedestrians, placed by the seed.
+    pub fn random(seed: u64, length_m: f64) -> Vec<Self> {
+        let mut noise = Noise::new(seed, 100);
+        let boxes_first = noise.chance(0.5);
+        let place = |slot: u8| {
+            let along_m = length_m * (0.12 + 0.2 * f64::from(slot) + noise.between(0.0, 0.12));
+            match slot.is_multiple_of(2) == boxes_first {
+                true => Self::Box { along_m, left_m: noise.between(-0.5, 0.5) },
+                false => Self::Pedestrian { along_m },
+            }
+        };
+        (0..4).map(place).collect()
+    }
+
+    /// Its place along the route.
+    pub fn along_m(self) -> f64 {
+        let (Self::Box { along_m, .. } | Self::Wall { along_m, .. } | Self::Pedestrian { along_m }) = self;
+        along_m
+    }
+}
+
+struct Pedestrian {
+    position: Point,
+    velocity: Point,
+    /// They set off when the vehicle is this far along.
+    cue_m: f64,
+    to_walk_m: f64,
+}
+
+#[derive(Default)]
+pub(crate) struct Scenery {
+    /// Each with the time at which it goes.
+    blocks: Vec<(Rectangle, f64)>,
+    pedestrians: Vec<Pedestrian>,
+    trees: Vec<Point>,
+}
+
+impl Scenery {
+    pub fn new(
+        obstacles: &[Obstacle],
+        course: &Course,
+        corridor_m: f64,
+        cruise_mps: f64,
+        mut noise: Noise,
+    ) -> Self {
+        let mut scenery = Self::default();
+        for obstacle in obstacles {
+            let at = course.pose(obstacle.along_m());
+            let block = |left_m: f64, length_m: f64, width_m: f64| Rectangle {
+                centre: at.outward(Point::new(0.0, left_m)),
+                heading_rad: at.heading_rad,
+                length_m,
+                width_m,
+            };
+            match *obstacle {
+                Obstacle::Box { left_m, .. } => {
+                    scenery.blocks.push((block(left_m, BOX_M, BOX_M), f64::INFINITY))
+                }
+                Obstacle::Wall { until_s, .. } => {
+                    scenery.blocks.push((block(0.0, 0.1, corridor_m + 1.0), until_s))
+                }
+                Obstacle::Pedestrian { along_m } => {
+                    let (side, speed_mps) =
+                        (if noise.chance(0.5) { 1.0 } else { -1.0 }, noise.between(0.7, 1.4));
+                    let start_m = corridor_m / 2.0 + noise.between(0.8, 1.5);
+                    // Unless the vehicle does something, the two meet, give or take half a second.
+                    let cue_m = along_m - cruise_mps * (start_m / speed_mps + noise.between(-0.3, 0.7));
+                    let velocity = Point::unit(at.heading_rad).left() * (-side * speed_mps);
+                    let position = at.outward(Point::new(0.0, side * start_m));
+                    scenery.pedestrians.push(Pedestrian {
+                        position,
+                        velocity,
+                        cue_m,
+                        to_walk_m: 2.0 * start_m,
+                    });
+                }
+            }
+        }
+        let trees = (0..MOST_TREES).map(|tree| {
+            let beside_m =
+                (corridor_m / 2.0 + noise.between(2.5, 4.0)) * if tree % 2 == 0 { 1.0 } else { -1.0 };
+            course
+                .pose(course.length_m() * f64::from(tree) / f64::from(MOST_TREES))
+                .outward(Point::new(0.0, beside_m))
+        });
+        scenery.trees = trees.filter(|tree| course.nearest(*tree, None).off_m > corridor_m).collect();
+        scenery
+    }
+
+    pub fn step(&mut self, now_s: f64, step_s: f64, along_m: f64, vehicle: &Rectangle, stands: bool) {
+        self.blocks.retain(|block| now_s < block.1);
+        for walker in self.pedestrians.iter_mut().filter(|it| it.to_walk_m > 0.0 && along_m >= it.cue_m) {
+            let (next, stride_m) =
+                (walker.position + walker.velocity * step_s, walker.velocity.length() * step_s);
+            walker.cue_m = f64::MIN;
+            // They go round a vehicle that stands in their way.
+            if stands
+                && distance_m(vehicle, next)
+                    < distance_m(vehicle, walker.position).min(PEDESTRIAN_RADIUS_M + 0.15)
+            {
+                let aside = walker.velocity.left() * step_s;
+                walker.position =
+                    walker.position + aside * aside.dot(walker.position - vehicle.centre).signum();
+            } else {
+                (walker.position, walker.to_walk_m) = (next, walker.to_walk_m - stride_m);
+            }
+        }
+    }
+
+    /// The gap between the vehicle and the nearest obstacle, if there is any. Zero or less is contact.
+    pub fn clearance_m(&self, vehicle: &Rectangle) -> Option<f64> {
+        let blocks = self.blocks.iter().map(|(block, _)| {
+            let (own, other) = (vehicle.corners(), block.corners());
+            let crossing = edges(own).any(|(a, b)| edges(other).any(|edge| hit(a, b - a, edge) <= 1.0));
+            let gaps = own
+                .map(|corner| distance_m(block, corner))
+                .into_iter()
+                .chain(other.map(|it| distance_m(vehicle, it)));
+            if crossing { 0.0 } else { gaps.fold(f64::MAX, f64::min) }
+        });
+        blocks
+            .chain(self.pedestrians.iter().map(|it| distance_m(vehicle, it.position) - PEDESTRIAN_RADIUS_M))
+            .reduce(f64::min)
+    }
+
+    /// How far a ray goes.
+    pub fn cast(&self, from: Point, direction: Point, mast: Point) -> f64 {
+        let disc = |centre: Point, radius_m: f64| {
+            let (along_m, beside_m) = (direction.dot(centre - from), direction.cross(centre - from));
+            let entry_m = along_m - (radius_m * radius_m - beside_m * beside_m).sqrt();
+            if entry_m > 0.0 { entry_m } else { f64::MAX }
+        };
+        let blocks = self
+            .blocks
+            .iter()
+            .flat_map(|block| edges(block.0.corners()))
+            .map(|edge| hit(from, direction, edge));
+        let walkers = self.pedestrians.iter().map(|walker| disc(walker.position, PEDESTRIAN_RADIUS_M));
+        let trees = self.trees.iter().map(|tree| disc(*tree, TREE_RADIUS_M));
+        blocks.chain(walkers).chain(trees).fold(disc(mast, MAST_RADIUS_M), f64::min)
+    }
+}
+
+fn edges(corners: [Point; 4]) -> impl Iterator<Item = (Point, Point)> {
+    (0..4).map(move |index| (corners[index], corners[(index + 1) % 4]))
+}
+
+/// How many times `direction` it is from `from` to the edge.
+fn hit(from: Point, direction: Point, (a, b): (Point, Point)) -> f64 {
+    let crossing = direction.cross(b - a);
+    let (along, across) = ((a - from).cross(b - a) / crossing, (a - from).cross(direction) / crossing);
+    if along >= 0.0 && (0.0..=1.0).contains(&across) { along } else { f64::MAX }
+}
+
+fn distance_m(rectangle: &Rectangle, point: Point) -> f64 {
+    let local = Pose { position: rectangle.centre, heading_rad: rectangle.heading_rad }.inward(point);
+    let beyond = |at: f64, size_m: f64| (at.abs() - size_m / 2.0).max(0.0);
+    Point::new(beyond(local.x, rectangle.length_m), beyond(local.y, rectangle.width_m)).length()
+}

@@ -1,0 +1,286 @@
+//! The simulated vehicle, its surroundings and its owner, on a clock that the caller moves.
+
+use taktboard_robot::config::Config;
+use taktboard_robot::desk::Command;
+use taktboard_robot::devices::Role;
+use taktboard_robot::route::Course;
+use taktboard_robot::safety::{Mode, Reason, Sticks, Switch, Verdict};
+use taktboard_robot::{Dashboard, Errand, Pose};
+use taktboard_world::Point;
+
+use crate::car::Car;
+use crate::devices::{self, Device, Receiver, Truth, Wire};
+use crate::fault::Kind;
+use crate::line::{Condition, Line};
+use crate::noise::Noise;
+use crate::obstacles::Scenery;
+use crate::owner::Owner;
+use crate::score::{STANDING_MPS, Score};
+use crate::{Fault, Obstacle, Outcome, Summary, Task};
+
+const STEP_S: f64 = 0.001;
+/// The score and the scenery need no more than every so many steps.
+const COARSE_STEPS: u64 = 5;
+/// How well the owner puts the vehicle down.
+const PLACING: (f64, f64) = (0.05, 0.1);
+/// After the end, and after any fault has passed, the rig watches this long for a vehicle that moves again.
+const AFTERMATH_S: f64 = 1.0;
+/// The longest that reconnection waits.
+const RECONNECTION_S: f64 = 3.0;
+
+/// What is to happen on the rig.
+#[derive(Clone, Debug)]
+pub struct Script {
+    /// The vehicle as it really is. The robot may believe another file.
+    pub truth: Config,
+    /// The route, against which the truth is measured.
+    pub course: Course,
+    /// Decides all chance.
+    pub seed: u64,
+    /// Whether the receiver never has corrections.
+    pub plain: bool,
+    /// Where along the route the vehicle starts.
+    pub start_m: f64,
+    /// What the owner does.
+    pub task: Task,
+    /// What the owner types, and when.
+    pub commands: Vec<(f64, Command)>,
+    /// What is in the way.
+    pub obstacles: Vec<Obstacle>,
+    /// What goes wrong.
+    pub faults: Vec<Fault>,
+    /// When to give up.
+    pub limit_s: f64,
+}
+
+impl Script {
+    /// An undisturbed drive in auto, with ample time.
+    pub fn new(truth: Config, course: Course) -> Self {
+        let laps = if course.closed { truth.route.laps } else { 1 };
+        let lap_s: f64 = course
+            .stations
+            .iter()
+            .map(|it| course.length_m() / course.stations.len() as f64 / it.speed_mps)
+            .sum();
+        let (commands, obstacles, faults) = Default::default();
+        let limit_s = 30.0 + 2.5 * f64::from(laps) * lap_s;
+        Self {
+            truth,
+            course,
+            seed: 0,
+            plain: false,
+            start_m: 0.0,
+            task: Task::Auto,
+            commands,
+            obstacles,
+            faults,
+            limit_s,
+        }
+    }
+
+    /// Why it cannot be played, if it cannot.
+    pub fn objection(&self) -> Option<String> {
+        let lacks = |role: &Role| {
+            *role != Role::Corrections && devices::build(*role, &self.truth, Noise::new(0, 0)).is_none()
+        };
+        let needed = self
+            .faults
+            .iter()
+            .filter_map(Fault::device)
+            .chain((self.task == Task::Manual).then_some(Role::Radio));
+        let mut places_m = self.obstacles.iter().map(|obstacle| obstacle.along_m()).chain([self.start_m]);
+        let length_m = self.course.length_m();
+        needed.into_iter().find(lacks).map(|role| format!("the vehicle has no [{role}]")).or_else(|| {
+            let beyond_m = places_m.find(|along_m| !(0.0..=length_m).contains(along_m))?;
+            Some(format!("{beyond_m} m is not on the route, which is {length_m:.1} m long"))
+        })
+    }
+}
+
+pub(crate) struct World {
+    pub truth: Truth,
+    pub devices: Vec<(Role, Box<dyn Device>, Line)>,
+    /// The robot's latest account of itself.
+    pub seen: Option<Dashboard>,
+    /// What the owner has typed, for the caller to pass on.
+    pub typed: Vec<Command>,
+    /// Whether the robot's program has ended or is frozen.
+    pub gone: bool,
+    script: Script,
+    owner: Owner,
+    score: Score,
+    steps: u64,
+    /// Since when there has been an outcome.
+    settled_s: Option<f64>,
+}
+
+impl World {
+    pub fn new(script: Script) -> Self {
+        let (config, course) = (&script.truth, &script.course);
+        let mut noise = Noise::new(script.seed, 0);
+        let start = course.pose(script.start_m);
+        let start = Pose {
+            position: start.outward(Point::new(0.0, noise.between(-PLACING.0, PLACING.0))),
+            heading_rad: start.heading_rad + noise.between(-PLACING.1, PLACING.1),
+        };
+        let device = |role: Role| {
+            let (device, baud) = devices::build(role, config, Noise::new(script.seed, 10 + role as u64))?;
+            Some((role, device, Line::new(baud, Noise::new(script.seed, 20 + role as u64))))
+        };
+        let truth = Truth {
+            now_s: 0.0,
+            config: config.clone(),
+            origin: course.origin,
+            car: Car::new(start, config),
+            scenery: Scenery::new(
+                &script.obstacles,
+                course,
+                config.route.corridor_m,
+                config.route.cruise_mps,
+                noise,
+            ),
+            sticks: Sticks { switch: Switch::Stop, throttle: 0.0, steering: 0.0 },
+            faults: Vec::new(),
+            receiver: match config.corrections {
+                _ if script.plain => Receiver::Plain,
+                Some(_) => Receiver::HostCorrections,
+                None => Receiver::OwnCorrections,
+            },
+            wire: Wire::default(),
+        };
+        Self {
+            truth,
+            devices: Role::ALL.into_iter().filter_map(device).collect(),
+            seen: None,
+            typed: Vec::new(),
+            gone: false,
+            owner: Owner::new(script.task, script.commands.clone()),
+            score: Score::starting_at(script.start_m),
+            steps: 0,
+            settled_s: None,
+            script,
+        }
+    }
+
+    pub fn line(&mut self, role: Role) -> Option<&mut Line> {
+        self.devices.iter_mut().find(|device| device.0 == role).map(|device| &mut device.2)
+    }
+
+    pub fn advance(&mut self, until_s: f64) {
+        while (self.steps + 1) as f64 * STEP_S <= until_s + 1e-9 {
+            self.steps += 1;
+            self.step();
+        }
+    }
+
+    /// The summary, once the run is over.
+    pub fn ending(&mut self) -> Option<Summary> {
+        let (now_s, outcome) = (self.truth.now_s, self.outcome());
+        let stands = self.truth.car.speed_mps.abs() < STANDING_MPS;
+        self.settled_s = outcome.filter(|_| stands).map(|_| self.settled_s.unwrap_or(now_s));
+        let passing =
+            self.script.faults.iter().filter(|it| it.until_s.is_finite() && outcome != Some(Outcome::Goal));
+        let watched_s = passing
+            .map(|fault| fault.until_s + RECONNECTION_S)
+            .fold(self.settled_s.unwrap_or(f64::MAX), f64::max);
+        let over = now_s >= (watched_s + AFTERMATH_S).min(self.script.limit_s)
+            || outcome == Some(Outcome::Collision);
+        over.then(|| self.summary())
+    }
+
+    pub fn summary(&self) -> Summary {
+        let reasons = |verdict: &Verdict| match verdict.cause.is_empty() && verdict.mode == Mode::Disarmed {
+            true => verdict.against_auto.clone(),
+            false => verdict.cause.clone(),
+        };
+        Summary {
+            outcome: self.outcome().unwrap_or(Outcome::Timeout),
+            reasons: self.seen.as_ref().map(|seen| reasons(&seen.verdict)).unwrap_or_default(),
+            braking_since_s: self.truth.wire.braking_since_s,
+            motor_timeout_s: self.truth.wire.timed_out_s,
+            ..self.score.summary.clone()
+        }
+    }
+
+    fn outcome(&self) -> Option<Outcome> {
+        if self.score.summary.clearance_m.is_some_and(|clearance_m| clearance_m <= 0.0) {
+            return Some(Outcome::Collision);
+        }
+        let disarmed = self
+            .seen
+            .as_ref()
+            .filter(|seen| seen.verdict.mode == Mode::Disarmed && !seen.verdict.cause.is_empty());
+        match disarmed {
+            _ if self.owner.done => Some(Outcome::Goal),
+            Some(seen) if seen.verdict.cause.contains(&Reason::Arrived) => Some(self.arrival(seen)),
+            Some(seen) => Some(if seen.verdict.refused { Outcome::Refused } else { Outcome::Disarmed }),
+            None if self.gone => Some(Outcome::Ended),
+            // With its radio down, the vehicle never saw the switch.
+            None => self.owner.armed_s.filter(|armed_s| self.truth.now_s > armed_s + 2.0).and_then(|_| {
+                self.seen
+                    .as_ref()
+                    .filter(|seen| seen.verdict.mode == Mode::Disarmed)
+                    .map(|_| Outcome::Refused)
+            }),
+        }
+    }
+
+    /// The robot's word is checked against where it truly is.
+    fn arrival(&self, seen: &Dashboard) -> Outcome {
+        let (Script { course, truth, commands, .. }, along_m) = (&self.script, self.score.along_m);
+        let typed_laps = commands
+            .iter()
+            .rev()
+            .find_map(|it| if let Command::Laps(laps) = it.1 { Some(laps) } else { None });
+        let laps = if course.closed { typed_laps.unwrap_or(truth.route.laps) } else { 1 };
+        let (end, reach_m) =
+            (course.pose(course.length_m()).position, truth.route.corridor_m / 2.0 + truth.vehicle.length_m);
+        match seen.progress.and_then(|progress| progress.errand) {
+            _ if self.truth.car.body(truth).centre.distance(end) > reach_m => Outcome::Astray,
+            Some(Errand::Home | Errand::Recharge) => Outcome::Home,
+            _ if along_m > f64::from(laps) * course.length_m() - reach_m => Outcome::Goal,
+            _ => Outcome::Astray,
+        }
+    }
+
+    fn step(&mut self) {
+        let (truth, now_s) = (&mut self.truth, self.steps as f64 * STEP_S);
+        truth.now_s = now_s;
+        truth.faults.clear();
+        truth.faults.extend(
+            self.script.faults.iter().filter(|it| (it.from_s..it.until_s).contains(&now_s)).map(|it| it.kind),
+        );
+        for (role, device, line) in &mut self.devices {
+            let has = |kind: fn(Role) -> Kind| truth.faults.contains(&kind(*role));
+            let unplugged = has(Kind::Unplug);
+            if unplugged && !line.condition.unplugged {
+                line.unplug();
+                device.restart();
+            }
+            line.condition = Condition {
+                unplugged,
+                muted: unplugged || has(Kind::Mute),
+                corrupted: has(Kind::Corrupt),
+                stalled: has(Kind::Stall),
+            };
+            device.step(&line.hear(), truth, line);
+            line.deliver(now_s);
+        }
+        truth.car.step(STEP_S, &truth.config, truth.faults.contains(&Kind::ServoJammed));
+        if self.steps.is_multiple_of(COARSE_STEPS) {
+            let (step_s, course, along_m) =
+                (STEP_S * COARSE_STEPS as f64, &self.script.course, self.score.along_m);
+            let stands = truth.car.speed_mps.abs() < STANDING_MPS;
+            truth.scenery.step(now_s, step_s, along_m, &truth.car.body(&truth.config), stands);
+            self.score.observe(truth, course, truth.config.route.corridor_m, step_s);
+            self.typed.extend(
+                self.seen.as_ref().and_then(|seen| self.owner.act(truth, seen, course, along_m, step_s)),
+            );
+        }
+    }
+}
+
+/// The world is shared with the ports. A panic elsewhere leaves it whole enough to report.
+pub(crate) fn lock(world: &std::sync::Mutex<World>) -> std::sync::MutexGuard<'_, World> {
+    world.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}

@@ -1,0 +1,164 @@
+//! The whole robot on the rig, on the virtual clock.
+
+mod faults;
+mod field;
+mod obstacles;
+
+use taktboard::Simulation;
+use taktboard_rig::{InProcess, Outcome, Script, Summary};
+use taktboard_robot::config::{Config, SAMPLE_ROUTE, TEMPLATE};
+use taktboard_robot::route::{Route, Waypoint};
+use taktboard_robot::{Blueprint, Board, Place, Robot};
+use taktboard_world::Point;
+
+/// The sample robot, with edits to its file.
+fn blueprint(edits: &[(&str, &str)]) -> Blueprint {
+    let text = edits.iter().fold(TEMPLATE.to_owned(), |text, (old, new)| {
+        assert!(text.contains(old), "{old}");
+        text.replace(old, new)
+    });
+    let config = Config::parse(&text, "robot.toml".as_ref()).unwrap();
+    let route = Some(Route::parse(SAMPLE_ROUTE, "route.csv".as_ref()).unwrap());
+    Blueprint { path: "robot.toml".into(), config, route, from_here: false }
+}
+
+fn route(points: impl IntoIterator<Item = (f64, f64)>) -> Option<Route> {
+    let origin = Place::new(-33.9, -70.6).unwrap();
+    let waypoint = |(x, y)| Waypoint { place: origin.from_map(Point::new(x, y)), speed_mps: None };
+    Some(Route { waypoints: points.into_iter().map(waypoint).collect(), ..Route::default() })
+}
+
+struct Trial {
+    blueprint: Blueprint,
+    script: Script,
+}
+
+impl Trial {
+    fn new(blueprint: Blueprint) -> Self {
+        let course = blueprint.course().unwrap();
+        assert_eq!(course.flaws(&blueprint.config), [""; 0]);
+        Self { script: Script::new(blueprint.config.clone(), course), blueprint }
+    }
+
+    fn sample() -> Self {
+        Self::new(blueprint(&[]))
+    }
+
+    fn with(mut self, edit: impl FnOnce(&mut Script)) -> Self {
+        edit(&mut self.script);
+        self
+    }
+
+    fn fault(self, text: &str) -> Self {
+        self.with(|script| script.faults.push(text.parse().unwrap()))
+    }
+
+    fn run(self) -> Summary {
+        self.watch(|_| {}, |_, _| true)
+    }
+
+    fn watch(
+        self,
+        equip: impl FnOnce(&mut Robot),
+        mut watch: impl FnMut(&Simulation, Board) -> bool,
+    ) -> Summary {
+        let rig = InProcess::new(self.script);
+        let mut robot = Robot::new(&self.blueprint, &rig.ports(), Default::default());
+        equip(&mut robot);
+        let board = robot.board;
+        rig.run(robot, |simulation| watch(simulation, board)).unwrap().0
+    }
+
+    /// Also gives each new headline, with its time.
+    fn narrated(self) -> (Summary, Vec<(f64, String)>) {
+        let mut story: Vec<(f64, String)> = Vec::new();
+        let summary = self.watch(
+            |_| {},
+            |simulation, board| {
+                let news = simulation
+                    .get(board.dashboard)
+                    .filter(|it| story.last().is_none_or(|last| last.1 != it.headline));
+                story.extend(news.map(|it| (it.time.as_secs_f64(), it.headline.clone())));
+                true
+            },
+        );
+        (summary, story)
+    }
+}
+
+#[test]
+fn the_sample_is_driven_closely_briskly_and_the_same_for_a_seed() {
+    let summary = Trial::sample().run();
+    assert_eq!(summary.outcome, Outcome::Goal);
+    assert!(summary.rms_m < 0.05 && summary.mean_speed_mps > 1.6 && summary.distance_m > 60.0, "{summary}");
+    assert_eq!(summary.trail, Trial::sample().run().trail);
+    assert_ne!(summary.trail, Trial::sample().with(|script| script.seed = 1).run().trail);
+}
+
+#[test]
+fn the_other_protocols_and_mountings_drive_as_well() {
+    let summary = Trial::new(blueprint(&[
+        ("\"ubx\"", "\"nmea\""),
+        ("\"ld06\"", "\"rplidar\""),
+        ("\"crsf\"", "\"sbus\""),
+        ("up = \"z\"", "up = \"-y\""),
+        ("yaw_deg = 0.0", "yaw_deg = 90"),
+        ("[0.05, 0.0]", "[0.35, -0.1]"),
+        ("delay_s = 0.05", "delay_s = 0.15"),
+        ("rate_hz = 10", "rate_hz = 5"),
+        ("4614.0", "-4614.0"),
+        ("reverse_throttle = false", "reverse_throttle = true"),
+    ]))
+    .run();
+    assert!(summary.outcome == Outcome::Goal && summary.rms_m < 0.08, "{summary}");
+}
+
+#[test]
+fn a_motor_and_a_receiver_are_enough() {
+    let mut bare = blueprint(&[]);
+    (bare.config.imu, bare.config.lidar, bare.config.radio) = (None, None, None);
+    let summary = Trial::new(bare).run();
+    assert!(summary.outcome == Outcome::Goal && summary.rms_m < 0.08, "{summary}");
+}
+
+#[test]
+fn other_routes_and_vehicles() {
+    let eight = (0..=80)
+        .map(|step| f64::from(step) * std::f64::consts::TAU / 80.0)
+        .map(|at| (10.0 * at.sin(), 4.0 * (2.0 * at).sin()));
+    let mower = [(0.0, 0.0), (12.0, 0.0), (12.0, 2.2), (0.0, 2.2), (0.0, 4.4), (12.0, 4.4)];
+    let crossing = [(0.0, 0.0), (15.0, 0.0), (15.0, 6.0), (8.0, 6.0), (8.0, -6.0)];
+    let rover = [
+        ("length_m = 0.55", "length_m = 1.4"),
+        ("width_m = 0.30", "width_m = 0.8"),
+        ("wheelbase_m = 0.33", "wheelbase_m = 0.9"),
+        ("corridor_m = 2.4", "corridor_m = 4"),
+        ("cruise_mps = 2.0", "cruise_mps = 1.2"),
+        ("braking_mps2 = 3.0", "braking_mps2 = 1.5"),
+        ("steering_lag_s = 0.08", "steering_lag_s = 0.25"),
+        ("speed_lag_s = 0.2", "speed_lag_s = 0.5"),
+        ("rate_hz = 50", "rate_hz = 20"),
+    ];
+    let racer = [
+        ("speed_mps = 3.0", "speed_mps = 6"),
+        ("cruise_mps = 2.0", "cruise_mps = 5"),
+        ("rate_hz = 50", "rate_hz = 100"),
+    ];
+    for (name, blueprint) in [
+        ("eight", Blueprint { route: route(eight), ..blueprint(&[("laps = 1", "laps = 2")]) }),
+        ("mower", Blueprint { route: route(mower), ..blueprint(&[]) }),
+        (
+            "crossing",
+            Blueprint { route: route(crossing), ..blueprint(&[("corridor_m = 2.4", "corridor_m = 1.2")]) },
+        ),
+        ("short", Blueprint { route: route([(0.0, 0.0), (0.0, -3.0)]), ..blueprint(&[]) }),
+        ("rover", blueprint(&rover)),
+        ("racer", blueprint(&racer)),
+    ] {
+        let summary = Trial::new(blueprint).run();
+        assert!(
+            summary.outcome == Outcome::Goal && summary.rms_m < 0.1 && !summary.left_corridor,
+            "{name}: {summary}"
+        );
+    }
+}

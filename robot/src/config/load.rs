@@ -1,0 +1,102 @@
+//! Reads `robot.toml`, and points at the line of each mistake.
+
+use std::path::Path;
+
+use toml_edit::{Document, Item};
+
+use super::{Config, rules};
+use crate::files::{FileError, Flaw, line_of, read_text};
+
+const VERSION: i64 = 1;
+const LARGEST_FILE_MB: u64 = 1;
+/// A known word less alike than this is no likely misspelling.
+const LEAST_LIKENESS: f64 = 0.7;
+
+impl Config {
+    /// Reads and checks a file. The paths in it become absolute.
+    pub fn load(path: &Path) -> Result<Self, FileError> {
+        let mut config = Self::parse(&read_text(path, LARGEST_FILE_MB)?, path)?;
+        let file = std::path::absolute(path).map_err(|cause| Flaw::new(cause).of(path))?;
+        let (imu, lidar, radio) = (config.imu.as_mut(), config.lidar.as_mut(), config.radio.as_mut());
+        let optional =
+            [imu.map(|it| &mut it.port), lidar.map(|it| &mut it.port), radio.map(|it| &mut it.port)];
+        let corrections =
+            config.corrections.iter_mut().flat_map(|it| [it.port.as_mut(), it.password_file.as_mut()]);
+        let always = [
+            &mut config.route.file,
+            &mut config.recording.directory,
+            &mut config.motor.port,
+            &mut config.gnss.port,
+        ];
+        for named in optional.into_iter().chain(corrections).flatten().chain(always) {
+            *named = file.parent().unwrap_or(&file).join(&named);
+        }
+        Ok(config)
+    }
+
+    /// Checks values that came from elsewhere, such as a recording.
+    pub fn check(&self) -> Result<(), FileError> {
+        let path = Path::new("its robot.toml");
+        let text = toml_edit::ser::to_string(self).map_err(|cause| Flaw::new(cause).of(path))?;
+        Self::parse(&text, path).map(drop)
+    }
+
+    /// Checks a file's text. `path` is only for messages.
+    pub fn parse(text: &str, path: &Path) -> Result<Self, FileError> {
+        let flaw = |span: Option<std::ops::Range<usize>>, cause: String| Flaw {
+            line: span.map(|span| line_of(text, span.start)),
+            cause,
+        };
+        let document = Document::parse(text)
+            .map_err(|error| flaw(error.span(), error.message().trim().into()).of(path))?;
+        let find = |key: &str| key.split('.').try_fold(document.as_item(), |item, part| item.get(part));
+        let about = |key: &str, cause: &str| flaw(find(key).and_then(Item::span), format!("`{key}` {cause}"));
+        if find("version").and_then(Item::as_integer) != Some(VERSION) {
+            return Err(about(
+                "version",
+                &format!("must be {VERSION}, the only format that this takt reads"),
+            )
+            .of(path));
+        }
+        if find("corrections.password").is_some() {
+            let advice =
+                "would end up in recordings. Put it in $TAKT_NTRIP_PASSWORD, or name a `password_file`";
+            return Err(about("corrections.password", advice).of(path));
+        }
+
+        let number = |item: &Item| item.as_float().or(item.as_integer().map(|whole| whole as f64));
+        let out_of_range = rules::RANGES.iter().filter_map(|&(key, least, most)| {
+            let value = find(key).and_then(number).filter(|value| !(least..=most).contains(value))?;
+            Some(about(key, &format!("is {value}, but must be from {least} to {most}")))
+        });
+        let refuse =
+            |flaws: Vec<Flaw>| if flaws.is_empty() { Ok(()) } else { Err(FileError::new(path, flaws)) };
+        refuse(out_of_range.collect())?;
+        let config: Self = toml_edit::de::from_str(text).map_err(|error| {
+            // A missing table has the whole file as its place.
+            let span = error.span().filter(|span| span.start > 0 || !error.message().starts_with("missing"));
+            flaw(span, reworded(error.message())).of(path)
+        })?;
+        refuse(rules::conflicts(&config).iter().map(|(key, cause)| about(key, cause)).collect())?;
+        Ok(config)
+    }
+}
+
+/// Serde's message in the file's terms, with a suggestion for a misspelt word.
+fn reworded(message: &str) -> String {
+    let message = message.trim().replace("field", "key").replace("variant", "value");
+    let message = message.replace("f64", "a number").replace("u32", "a whole number");
+    let message = message.replace("u64", "a whole number").replace("usize", "a whole number");
+    let mut quoted = message.split('`').skip(1).step_by(2);
+    let Some(unknown) = quoted.next().filter(|_| message.starts_with("unknown")) else { return message };
+    let likeness = |known: &str| strsim::jaro_winkler(&unknown.to_lowercase(), known);
+    match quoted
+        .max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
+        .filter(|best| likeness(best) >= LEAST_LIKENESS)
+    {
+        Some(best) => {
+            format!("{}. Did you mean `{best}`?", message.split(", expected").next().unwrap_or_default())
+        }
+        None => message,
+    }
+}

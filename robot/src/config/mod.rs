@@ -1,0 +1,290 @@
+//! `robot.toml`. Its keys are explained in [`TEMPLATE`].
+#![allow(missing_docs, reason = "the template documents every key")]
+
+mod load;
+mod rules;
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use taktboard_world::{MotorTimeout, Point, Vehicle};
+
+use crate::devices::Role;
+
+/// The commented file that `takt init` writes.
+pub const TEMPLATE: &str = include_str!("../../templates/robot.toml");
+/// The route that goes with it.
+pub const SAMPLE_ROUTE: &str = include_str!("../../templates/route.csv");
+
+/// Declares a table of the file. A key with a value may be left out.
+macro_rules! table {
+    ($name:ident { $($key:ident: $kind:ty $(= $default:literal)?),* $(,)? }) => {
+        #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+        #[serde(deny_unknown_fields)]
+        pub struct $name { $($(#[serde(default = $default)])? pub $key: $kind,)* }
+    };
+    (optional $name:ident { $($key:ident: $kind:ty = $default:expr),* $(,)? }) => {
+        #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+        #[serde(deny_unknown_fields, default)]
+        pub struct $name { $(pub $key: $kind,)* }
+
+        impl Default for $name {
+            fn default() -> Self {
+                Self { $($key: $default,)* }
+            }
+        }
+    };
+}
+
+table!(Config {
+    version: u32,
+    vehicle: Body,
+    limits: Limits,
+    route: Driving,
+    fence: Fence = "Fence::default",
+    motor: Motor,
+    gnss: Gnss,
+    imu: Option<Imu>,
+    lidar: Option<Lidar>,
+    radio: Option<Radio>,
+    corrections: Option<Corrections>,
+    battery: Battery,
+    safety: Safety = "Safety::default",
+    control: Control = "Control::default",
+    recording: Recording = "Recording::default",
+});
+
+table!(Body {
+    length_m: f64,
+    width_m: f64,
+    wheelbase_m: f64,
+    rear_overhang_m: f64,
+    steering_lag_s: f64,
+    speed_lag_s: f64,
+});
+
+table!(Limits {
+    speed_mps: f64,
+    reverse_mps: f64,
+    acceleration_mps2: f64,
+    braking_mps2: f64,
+    steering_rad: f64,
+    steering_rate_radps: f64,
+});
+
+table!(Driving {
+    file: PathBuf,
+    cruise_mps: f64,
+    corridor_m: f64,
+    laps: u32 = "one_lap",
+    creep_m: f64 = "f64::default",
+    creep_mps: f64 = "walking_pace",
+});
+
+table!(optional Fence {
+    radius_m: f64 = 100.0,
+    polygon: Vec<[f64; 2]> = Vec::new(),
+});
+
+table!(Motor {
+    port: PathBuf,
+    baud: Option<u32>,
+    erpm_per_mps: f64,
+    servo_centre: f64,
+    servo_per_rad: f64,
+    servo_min: f64,
+    servo_max: f64,
+    min_erpm: f64,
+    brake_current_a: f64,
+    delay_s: f64 = "f64::default",
+    confirmed_timeout: Option<MotorTimeout>,
+});
+
+table!(Gnss {
+    protocol: GnssProtocol,
+    port: PathBuf,
+    baud: Option<u32>,
+    rate_hz: u32,
+    antenna_m: [f64; 2],
+    delay_s: f64,
+});
+
+table!(Imu {
+    protocol: ImuProtocol,
+    port: PathBuf,
+    baud: Option<u32>,
+    up: Axis,
+    gyro_bias_radps: f64 = "f64::default",
+    delay_s: f64 = "f64::default",
+});
+
+table!(Lidar {
+    protocol: LidarProtocol,
+    port: PathBuf,
+    baud: Option<u32>,
+    position_m: [f64; 2],
+    yaw_deg: f64,
+    delay_s: f64 = "f64::default",
+    min_returns: usize,
+});
+
+table!(Radio {
+    protocol: RadioProtocol,
+    port: PathBuf,
+    baud: Option<u32>,
+    steering_channel: usize,
+    throttle_channel: usize,
+    mode_channel: usize,
+    reverse_steering: bool = "bool::default",
+    reverse_throttle: bool = "bool::default",
+});
+
+table!(optional Corrections {
+    caster: Option<String> = None,
+    ntrip_version: u8 = 2,
+    user: Option<String> = None,
+    password_file: Option<PathBuf> = None,
+    send_position: bool = true,
+    port: Option<PathBuf> = None,
+    baud: Option<u32> = None,
+});
+
+table!(Battery { warning_v: f64, critical_v: f64 });
+
+table!(optional Safety {
+    command_timeout_ms: u64 = 200,
+    radio_timeout_ms: u64 = 200,
+    heartbeat_timeout_ms: u64 = 200,
+    sensor_timeout_ms: u64 = 300,
+    position_timeout_ms: u64 = 1000,
+    battery_timeout_ms: u64 = 500,
+    position_error_m: f64 = 0.5,
+    obstacle_margin_m: f64 = 0.2,
+});
+
+table!(optional Control { rate_hz: u32 = 50, });
+
+table!(optional Recording {
+    directory: PathBuf = "runs".into(),
+    quota_mb: u64 = 2000,
+});
+
+fn one_lap() -> u32 {
+    1
+}
+
+fn walking_pace() -> f64 {
+    0.7
+}
+
+macro_rules! choice {
+    ($name:ident { $($variant:ident = $text:literal),* }) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+        pub enum $name { $(#[serde(rename = $text)] $variant,)* }
+    };
+}
+
+choice!(GnssProtocol { Nmea = "nmea", Ubx = "ubx" });
+choice!(ImuProtocol { WitMotion = "witmotion" });
+choice!(LidarProtocol { Ld06 = "ld06", Rplidar = "rplidar" });
+choice!(RadioProtocol { Crsf = "crsf", Sbus = "sbus" });
+choice!(Axis { X = "x", Y = "y", Z = "z", MinusX = "-x", MinusY = "-y", MinusZ = "-z" });
+
+impl Axis {
+    /// Which of three components, and its sign.
+    pub fn component(self) -> (usize, f64) {
+        (self as usize % 3, if (self as usize) < 3 { 1.0 } else { -1.0 })
+    }
+}
+
+impl Body {
+    /// From the rear axle to the front bumper.
+    pub fn front_m(&self) -> f64 {
+        self.length_m - self.rear_overhang_m
+    }
+
+    /// The body's centre, seen from the rear axle.
+    pub fn centre(&self) -> Point {
+        Point::new(self.length_m / 2.0 - self.rear_overhang_m, 0.0)
+    }
+
+    /// The curvature of the rear axle's path at a steering angle.
+    pub fn curvature(&self, steering_rad: f64) -> f64 {
+        libm::tan(steering_rad) / self.wheelbase_m
+    }
+}
+
+impl Motor {
+    /// The slowest speed at which the motor pulls.
+    pub fn min_speed_mps(&self) -> f64 {
+        self.min_erpm / self.erpm_per_mps.abs()
+    }
+
+    /// The servo's position for a steering angle, within its travel.
+    pub fn servo(&self, steering_rad: f64) -> f64 {
+        (self.servo_centre + self.servo_per_rad * steering_rad).clamp(self.servo_min, self.servo_max)
+    }
+
+    /// The steering angle at a servo position.
+    pub fn steering_rad(&self, servo: f64) -> f64 {
+        (servo - self.servo_centre) / self.servo_per_rad
+    }
+}
+
+impl Gnss {
+    /// The antenna, seen from the rear axle.
+    pub fn antenna(&self) -> Point {
+        Point::new(self.antenna_m[0], self.antenna_m[1])
+    }
+}
+
+impl Config {
+    /// The control period.
+    pub fn period(&self) -> Duration {
+        Duration::from_secs(1) / self.control.rate_hz
+    }
+
+    /// The serial ports that it names.
+    pub fn ports(&self) -> Vec<(Role, &Path)> {
+        let ports = [
+            Some(&self.motor.port),
+            Some(&self.gnss.port),
+            self.imu.as_ref().map(|imu| &imu.port),
+            self.lidar.as_ref().map(|lidar| &lidar.port),
+            self.radio.as_ref().map(|radio| &radio.port),
+            self.corrections.as_ref().and_then(|corrections| corrections.port.as_ref()),
+        ];
+        Role::ALL.into_iter().zip(ports).filter_map(|(role, port)| Some((role, port?.as_path()))).collect()
+    }
+
+    /// The steering angle that both the limit and the servo's travel allow, either way.
+    pub fn steering_rad(&self) -> f64 {
+        let reach = |servo| self.motor.steering_rad(servo).abs();
+        self.limits.steering_rad.min(reach(self.motor.servo_min)).min(reach(self.motor.servo_max))
+    }
+
+    /// The radius of the tightest circle that the body's centre can drive.
+    pub fn turning_radius_m(&self) -> f64 {
+        libm::hypot(1.0 / self.vehicle.curvature(self.steering_rad()), self.vehicle.centre().x)
+    }
+
+    /// How far the vehicle can be from the route with all of its width in the corridor.
+    pub fn room_m(&self) -> f64 {
+        (self.route.corridor_m - self.vehicle.width_m) / 2.0
+    }
+
+    /// The vehicle as the driver knows it.
+    pub fn driven_vehicle(&self) -> Vehicle {
+        let (body, limits, mut vehicle) = (&self.vehicle, &self.limits, Vehicle::tenth_scale());
+        (vehicle.length_m, vehicle.width_m, vehicle.wheelbase_m) =
+            (body.length_m, body.width_m, body.wheelbase_m);
+        vehicle.rear_axle_to_centre_m = body.centre().x;
+        vehicle.max_steering_rad = self.steering_rad();
+        vehicle.max_steering_rate_radps = limits.steering_rate_radps;
+        (vehicle.min_speed_mps, vehicle.max_speed_mps) = (-limits.reverse_mps, limits.speed_mps);
+        vehicle.max_acceleration_mps2 = limits.braking_mps2;
+        vehicle.power_limit_speed_mps = limits.speed_mps;
+        vehicle
+    }
+}

@@ -1,0 +1,192 @@
+//! Writes a route in any format that is read, or as a drawing.
+
+use std::path::Path;
+
+use html_escape::encode_text;
+use serde_json::{Value, json};
+
+use super::{Route, Waypoint};
+use crate::Place;
+use crate::files::{FileError, Flaw, replace_file};
+
+/// An extension, its writer, and whether it keeps speeds and stops.
+type Format = (&'static str, fn(&Route) -> String, bool, bool);
+
+const FORMATS: [Format; 7] = [
+    ("csv", csv, true, true),
+    ("gpx", gpx, false, true),
+    ("kml", kml, false, true),
+    ("geojson", geojson, false, true),
+    ("waypoints", waypoints, true, false),
+    ("plan", plan, true, false),
+    ("svg", svg, true, true),
+];
+
+impl Route {
+    /// Writes the format that the extension names. Returns what that format could not keep.
+    pub fn save(&self, path: &Path) -> Result<Vec<&'static str>, FileError> {
+        let (_, write, keeps_speeds, keeps_stops) = format_of(path)?;
+        replace_file(path, &write(self))?;
+        let has_speeds = self.waypoints.iter().any(|waypoint| waypoint.speed_mps.is_some());
+        let lost =
+            [(has_speeds && !keeps_speeds, "speeds"), (!self.stops.is_empty() && !keeps_stops, "stops")];
+        Ok(lost.into_iter().filter_map(|(is_lost, what)| is_lost.then_some(what)).collect())
+    }
+
+    /// Fails if [`save`](Self::save) knows no format by this name.
+    pub fn check_name(path: &Path) -> Result<(), FileError> {
+        format_of(path).map(drop)
+    }
+
+    /// Latitude and longitude, to a tenth of a millimetre.
+    fn angles(&self) -> impl Iterator<Item = (f64, f64)> {
+        self.waypoints.iter().map(|waypoint| angles(waypoint.place))
+    }
+}
+
+fn format_of(path: &Path) -> Result<Format, FileError> {
+    let format =
+        FORMATS.into_iter().find(|it| path.extension().is_some_and(|name| name.eq_ignore_ascii_case(it.0)));
+    let known = FORMATS.map(|format| format.0).join(", .");
+    format.ok_or_else(|| Flaw::new(format_args!("its name must end in one of .{known}")).of(path))
+}
+
+fn angles(place: Place) -> (f64, f64) {
+    ((place.latitude_deg * 1e9).round() / 1e9, (place.longitude_deg * 1e9).round() / 1e9)
+}
+
+/// A stop goes to the row of its nearest waypoint.
+fn csv(route: &Route) -> String {
+    let (mut names, points) = (vec![String::new(); route.waypoints.len()], route.points());
+    for (name, place) in &route.stops {
+        let stop = route.origin().to_map(*place);
+        let free = (0..points.len()).filter(|index| names[*index].is_empty());
+        if let Some(row) = free.min_by(|a, b| points[*a].distance(stop).total_cmp(&points[*b].distance(stop)))
+        {
+            let guard = if name.starts_with(['=', '+', '-', '@', '\t', '\r']) { "'" } else { "" };
+            names[row] = format!("\"{guard}{}\"", name.replace('"', "\"\""));
+        }
+    }
+    let row = |(Waypoint { place, speed_mps }, name): (&Waypoint, String)| {
+        let speed = speed_mps.map_or(String::new(), |speed| format!("{speed:.2}"));
+        format!("{:.9},{:.9},{speed},{name}\n", place.latitude_deg, place.longitude_deg)
+    };
+    "latitude,longitude,speed_mps,stop\n".to_owned()
+        + &route.waypoints.iter().zip(names).map(row).collect::<String>()
+}
+
+fn each_stop(route: &Route, write: impl Fn(&str, (f64, f64)) -> String) -> String {
+    route.stops.iter().map(|(name, place)| write(&encode_text(name), angles(*place))).collect()
+}
+
+const XML: &str = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>";
+
+fn gpx(route: &Route) -> String {
+    let stops = each_stop(route, |name, (lat, lon)| {
+        format!("<wpt lat=\"{lat}\" lon=\"{lon}\"><name>{name}</name></wpt>\n")
+    });
+    let points: String =
+        route.angles().map(|(lat, lon)| format!("<trkpt lat=\"{lat}\" lon=\"{lon}\"/>\n")).collect();
+    format!(
+        "{XML}\n<gpx version=\"1.1\" creator=\"takt\" xmlns=\"http://www.topografix.com/GPX/1/1\">\n\
+         {stops}<trk><trkseg>\n{points}</trkseg></trk>\n</gpx>\n"
+    )
+}
+
+fn kml(route: &Route) -> String {
+    let stops = each_stop(route, |name, (lat, lon)| {
+        format!(
+            "<Placemark><name>{name}</name><Point><coordinates>{lon},{lat}</coordinates></Point></Placemark>\n"
+        )
+    });
+    let points: String = route.angles().map(|(lat, lon)| format!("{lon},{lat}\n")).collect();
+    format!(
+        "{XML}\n<kml xmlns=\"http://www.opengis.net/kml/2.2\"><Document>\n{stops}\
+         <Placemark><LineString><coordinates>\n{points}</coordinates></LineString></Placemark>\n</Document></kml>\n"
+    )
+}
+
+fn geojson(route: &Route) -> String {
+    let feature = |properties: Value, kind: &str, coordinates: Value| json!({ "type": "Feature", "properties": properties, "geometry": { "type": kind, "coordinates": coordinates } });
+    let line = feature(json!({}), "LineString", route.angles().map(|(lat, lon)| json!([lon, lat])).collect());
+    let stops = route.stops.iter().map(|(name, place)| {
+        let (lat, lon) = angles(*place);
+        feature(json!({ "name": name }), "Point", json!([lon, lat]))
+    });
+    let features: Vec<_> = std::iter::once(line).chain(stops).collect();
+    format!("{}\n", json!({ "type": "FeatureCollection", "features": features }))
+}
+
+/// Each item's frame, command and seven parameters.
+fn mission_items(route: &Route) -> Vec<(u8, u16, [f64; 7])> {
+    let (mut items, mut speed_mps) = (Vec::new(), None);
+    for (waypoint, (lat, lon)) in route.waypoints.iter().zip(route.angles()) {
+        items.push((3, 16, [0.0, 0.0, 0.0, 0.0, lat, lon, 0.0]));
+        if std::mem::replace(&mut speed_mps, waypoint.speed_mps) != speed_mps {
+            items.push((2, 178, [1.0, speed_mps.unwrap_or(-2.0), -1.0, 0.0, 0.0, 0.0, 0.0]));
+        }
+    }
+    items
+}
+
+fn waypoints(route: &Route) -> String {
+    let (lat, lon) = angles(route.origin());
+    let rows = (1..).zip(mission_items(route)).map(|(index, (frame, command, parameters))| {
+        format!("{index}\t0\t{frame}\t{command}\t{}\t1\n", parameters.map(|it| it.to_string()).join("\t"))
+    });
+    format!("QGC WPL 110\n0\t1\t0\t16\t0\t0\t0\t0\t{lat}\t{lon}\t0\t1\n{}", rows.collect::<String>())
+}
+
+fn plan(route: &Route) -> String {
+    let (lat, lon) = angles(route.origin());
+    let items = (1..).zip(mission_items(route)).map(|(index, (frame, command, params))| {
+        json!({
+            "type": "SimpleItem", "autoContinue": true, "doJumpId": index,
+            "frame": frame, "command": command, "params": params,
+        })
+    });
+    let plan = json!({
+        "fileType": "Plan", "version": 1, "groundStation": "takt",
+        "geoFence": { "version": 2, "circles": [], "polygons": [] },
+        "rallyPoints": { "version": 2, "points": [] },
+        "mission": {
+            "version": 2, "firmwareType": 0, "vehicleType": 10,
+            "plannedHomePosition": [lat, lon, 0], "items": items.collect::<Vec<_>>(),
+        },
+    });
+    format!("{plan:#}\n")
+}
+
+/// North is up.
+fn svg(route: &Route) -> String {
+    const SIZE: f64 = 800.0;
+    const MARGIN: f64 = 80.0;
+    let (least, most) = route.bounds();
+    let extent = most - least;
+    let scale = SIZE / extent.x.max(extent.y);
+    let drawn = |place: Place| {
+        let point = route.origin().to_map(place);
+        (MARGIN + (point.x - least.x) * scale, MARGIN + (most.y - point.y) * scale)
+    };
+    let line: String =
+        route.waypoints.iter().map(|it| drawn(it.place)).map(|(x, y)| format!("{x:.1},{y:.1} ")).collect();
+    let start = ("start".to_owned(), route.origin());
+    let mark = |(name, place): &(String, Place)| {
+        let ((x, y), name) = (drawn(*place), encode_text(name));
+        format!(
+            "<circle cx=\"{x:.1}\" cy=\"{y:.1}\" r=\"6\"/><text x=\"{x:.1}\" y=\"{y:.1}\" dx=\"10\">{name}</text>\n"
+        )
+    };
+    let marks: String = std::iter::once(&start).chain(&route.stops).map(mark).collect();
+    let (width, height) = (extent.x * scale + 2.0 * MARGIN, extent.y * scale + 2.0 * MARGIN);
+    format!(
+        "<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 {:.0} {height:.0}\" font-family=\"sans-serif\">\n\
+         <rect width=\"100%\" height=\"100%\" fill=\"white\"/>\n\
+         <polyline points=\"{line}\" fill=\"none\" stroke=\"#1a6fd4\" stroke-width=\"3\"/>\n{marks}\
+         <text x=\"20\" y=\"30\">{:.1} m long, {:.1} by {:.1} m, north up</text>\n</svg>\n",
+        width.max(400.0),
+        route.length_m(),
+        extent.x,
+        extent.y
+    )
+}

@@ -1,0 +1,49 @@
+//! GeoJSON: lines are the route, and named points its stops.
+
+use serde_json::Value;
+
+use super::{Route, place};
+use crate::Place;
+use crate::files::Flaw;
+
+pub(super) fn read(value: &Value) -> Result<Route, Flaw> {
+    let mut route = Route::default();
+    gather(value, None, &mut route).map_err(Flaw::new)?;
+    Ok(route)
+}
+
+fn gather(object: &Value, name: Option<&str>, route: &mut Route) -> Result<(), String> {
+    let list =
+        |key: &str| object[key].as_array().ok_or(format!("a {} lacks its list `{key}`", object["type"]));
+    match object["type"].as_str() {
+        Some("FeatureCollection") => list("features")?.iter().try_for_each(|it| gather(it, None, route))?,
+        Some("GeometryCollection") => {
+            list("geometries")?.iter().try_for_each(|it| gather(it, name, route))?
+        }
+        Some("Feature") if object["geometry"].is_null() => {}
+        Some("Feature") => gather(&object["geometry"], object["properties"]["name"].as_str(), route)?,
+        Some("LineString") => route.join(line(&object["coordinates"])?),
+        Some("MultiLineString") => {
+            list("coordinates")?.iter().try_for_each(|part| line(part).map(|part| route.join(part)))?;
+        }
+        Some("Point") => {
+            route.stops.extend(name.map(str::to_owned).zip(Some(position(&object["coordinates"])?)))
+        }
+        Some(other) => route.notes.push(format!("a {other} is not a route: draw a line")),
+        None => return Err("it is JSON, but neither GeoJSON (no `type`) nor a plan (no `mission`)".into()),
+    }
+    Ok(())
+}
+
+fn line(positions: &Value) -> Result<Vec<Place>, String> {
+    let positions = positions.as_array().ok_or("a line's `coordinates` must be a list")?;
+    let numbered =
+        |(index, it)| position(it).map_err(|cause| format!("point {} of a line: {cause}", index + 1));
+    positions.iter().enumerate().map(numbered).collect()
+}
+
+fn position(value: &Value) -> Result<Place, String> {
+    let (longitude, latitude) =
+        value[0].as_f64().zip(value[1].as_f64()).ok_or("expected [longitude, latitude]")?;
+    place(latitude, longitude)
+}

@@ -1,0 +1,176 @@
+//! Routes: as files give them, and as the vehicle drives them.
+
+mod course;
+mod export;
+mod geojson;
+mod mission;
+mod shaping;
+mod table;
+mod xml;
+
+use std::path::Path;
+
+pub use course::{Course, Match, Station};
+use serde::{Deserialize, Serialize};
+pub(crate) use shaping::smooth;
+use taktboard_world::Point;
+
+use crate::Place;
+use crate::files::{FileError, Flaw, read_text};
+
+const LARGEST_FILE_MB: u64 = 32;
+/// The flat map is good to millimetres over this length.
+const LONGEST_ROUTE_M: f64 = 20_000.0;
+const MOST_STOPS: usize = 1000;
+/// A route is a loop if it ends this near its start, and is many times longer.
+const LOOP_GAP_M: f64 = 0.5;
+
+/// A line to drive, as its file gives it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Route {
+    /// In driving order. There are at least two.
+    pub waypoints: Vec<Waypoint>,
+    /// Named places beside or on it.
+    pub stops: Vec<(String, Place)>,
+    /// What the file holds that is not carried out.
+    pub notes: Vec<String>,
+}
+
+/// One point of a route.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Waypoint {
+    /// Where it is.
+    pub place: Place,
+    /// The speed from here on, if the file sets one.
+    pub speed_mps: Option<f64>,
+}
+
+impl Route {
+    /// Reads a file in any of the formats, which its content tells apart.
+    pub fn load(path: &Path) -> Result<Self, FileError> {
+        Self::parse(&read_text(path, LARGEST_FILE_MB)?, path)
+    }
+
+    /// Reads a file's text. `path` is only for messages.
+    pub fn parse(text: &str, path: &Path) -> Result<Self, FileError> {
+        let text = &text.replace("\r\n", "\n").replace('\r', "\n");
+        let route = match text.trim_start() {
+            start if start.starts_with('<') => xml::read(start),
+            start if start.starts_with('{') => read_json(text),
+            start if start.starts_with("QGC WPL") => mission::read_waypoints(text),
+            start if start.starts_with("PK\x03\x04") => {
+                Err(Flaw::new("it is a zip archive. Save a KMZ as KML, and a spreadsheet as CSV"))
+            }
+            _ => table::read(text),
+        };
+        route.and_then(Self::checked).map_err(|flaw| flaw.of(path))
+    }
+
+    /// The length along the given points.
+    pub fn length_m(&self) -> f64 {
+        self.legs_m().fold(0.0, |sum_m, leg_m| sum_m + leg_m)
+    }
+
+    /// Whether it ends where it starts.
+    pub fn is_loop(&self) -> bool {
+        let gap_m = self.origin().distance_m(self.waypoints[self.waypoints.len() - 1].place);
+        gap_m <= LOOP_GAP_M && self.length_m() > 10.0 * LOOP_GAP_M
+    }
+
+    /// The first point, which is the map's origin.
+    pub fn origin(&self) -> Place {
+        self.waypoints[0].place
+    }
+
+    /// The waypoints on the map.
+    pub fn points(&self) -> Vec<Point> {
+        self.waypoints.iter().map(|waypoint| self.origin().to_map(waypoint.place)).collect()
+    }
+
+    /// The least and the greatest corner of the box around it.
+    pub fn bounds(&self) -> (Point, Point) {
+        self.points().into_iter().fold(Default::default(), |(least, most), Point { x, y }| {
+            (Point::new(least.x.min(x), least.y.min(y)), Point::new(most.x.max(x), most.y.max(y)))
+        })
+    }
+
+    /// The radius of the tightest bend and how far along it lies. A corner counts as the widest arc that
+    /// fits into half of each of its legs.
+    pub fn tightest_bend(&self) -> Option<(f64, f64)> {
+        let line = shaping::distinct(self.points().into_iter().map(|point| (point, None)));
+        let mut along_m = 0.0;
+        let bends = line.windows(3).map(|three| {
+            along_m += three[0].0.distance(three[1].0);
+            (shaping::Corner::new(three[0].0, three[1].0, three[2].0).widest_radius_m(), along_m)
+        });
+        bends.filter(|bend| bend.0 < LONGEST_ROUTE_M).min_by(|a, b| a.0.total_cmp(&b.0))
+    }
+
+    fn legs_m(&self) -> impl Iterator<Item = f64> {
+        self.waypoints.windows(2).map(|pair| pair[0].place.distance_m(pair[1].place))
+    }
+
+    fn push(&mut self, place: Place) {
+        self.waypoints.push(Waypoint { place, speed_mps: None });
+    }
+
+    /// Appends a further line of the same file, and says so if it does not go on from the last.
+    fn join(&mut self, line: Vec<Place>) {
+        if let (Some(last), Some(first)) = (self.waypoints.last(), line.first())
+            && last.place.distance_m(*first) > LOOP_GAP_M
+        {
+            let (gap_m, count) = (last.place.distance_m(*first), self.waypoints.len());
+            self.notes
+                .push(format!("a new line begins after point {count}: a straight {gap_m:.1} m joins them"));
+        }
+        line.into_iter().for_each(|place| self.push(place));
+    }
+
+    pub(crate) fn checked(self) -> Result<Self, Flaw> {
+        let length_m = self.length_m();
+        if length_m < shaping::LEAST_STEP_M * 10.0 {
+            let notes: String = self.notes.iter().take(3).map(|note| format!("; {note}")).collect();
+            let count = self.waypoints.len();
+            return Err(Flaw::new(format_args!(
+                "a route needs two points half a metre apart, and it has {count} within {length_m:.2} m{notes}"
+            )));
+        }
+        if length_m > LONGEST_ROUTE_M {
+            let (index, leg_m) =
+                self.legs_m().enumerate().max_by(|a, b| a.1.total_cmp(&b.1)).unwrap_or_default();
+            return Err(Flaw::new(format_args!(
+                "it is {:.1} km long, and the limit is {} km. Its longest leg, {leg_m:.0} m, ends at point {}",
+                length_m / 1e3,
+                LONGEST_ROUTE_M / 1e3,
+                index + 2
+            )));
+        }
+        if self.stops.len() > MOST_STOPS {
+            return Err(Flaw::new(format_args!(
+                "it has {} stops, and the limit is {MOST_STOPS}",
+                self.stops.len()
+            )));
+        }
+        Ok(self)
+    }
+}
+
+fn read_json(text: &str) -> Result<Route, Flaw> {
+    let value: serde_json::Value = serde_json::from_str(text).map_err(Flaw::new)?;
+    match value.get("mission") {
+        Some(_) => mission::read_plan(&value),
+        None => geojson::read(&value),
+    }
+}
+
+fn place(latitude_deg: f64, longitude_deg: f64) -> Result<Place, String> {
+    Place::new(latitude_deg, longitude_deg).ok_or_else(|| {
+        format!("latitude {latitude_deg} and longitude {longitude_deg} are not degrees within ±90 and ±180")
+    })
+}
+
+fn number(text: &str) -> Result<f64, String> {
+    text.trim()
+        .parse()
+        .map_err(|_| format!("`{}` is not a number", text.trim().chars().take(40).collect::<String>()))
+}

@@ -1,0 +1,129 @@
+//! What must hold to arm, and to stay armed.
+
+use std::time::Duration;
+
+use taktboard_world::MotorTimeout;
+
+use super::{Aged, Mode, Reason, Reasons, Safety, Senses, Sticks, obstacles};
+
+const LONGEST_MOTOR_TIMEOUT_MS: u32 = 300;
+const LEAST_BRAKE_CURRENT_A: f64 = 1.0;
+
+/// Whether a motor controller with this setting stops the vehicle in time when the computer dies.
+pub fn timeout_brakes(timeout: MotorTimeout) -> bool {
+    (1..=LONGEST_MOTOR_TIMEOUT_MS).contains(&timeout.after_ms)
+        && timeout.brake_current_a >= LEAST_BRAKE_CURRENT_A
+}
+
+fn fresh<T>(value: Aged<T>, timeout_ms: u64) -> Option<T> {
+    value.filter(|(_, age)| *age < Duration::from_millis(timeout_ms)).map(|(value, _)| value)
+}
+
+pub(super) fn knows_heading(senses: &Senses) -> bool {
+    senses.estimate.is_some_and(|(estimate, _)| estimate.heading_error_rad.is_some())
+}
+
+impl Safety {
+    /// The sticks, while the link is alive.
+    pub(super) fn sticks(&self, senses: &Senses) -> Option<Sticks> {
+        Sticks::read(&fresh(senses.radio, self.config.safety.radio_timeout_ms)?, self.config.radio.as_ref()?)
+    }
+
+    /// Every reason not to be in `mode`, or not to enter it if `arming`.
+    pub(super) fn against(
+        &self,
+        mode: Mode,
+        arming: bool,
+        senses: &Senses,
+        sticks: Option<Sticks>,
+    ) -> Reasons {
+        let (timeouts, mut reasons) = (&self.config.safety, Reasons::default());
+        // The motor's sink has braked on its own, or will have before this command reaches it.
+        let command = senses.command.map(|((), age)| ((), age + self.config.period()));
+        reasons.require(fresh(command, timeouts.command_timeout_ms).is_some(), Reason::Stalled);
+        reasons.add_if(self.config.radio.is_some() && sticks.is_none(), Reason::RadioLost);
+        let beats = fresh(senses.heartbeat, timeouts.heartbeat_timeout_ms).is_some();
+        reasons.require(self.config.radio.is_some() || beats, Reason::NoHeartbeat);
+        reasons.add_if(
+            arming && sticks.is_some_and(|sticks| sticks.throttle != 0.0),
+            Reason::ThrottleNotNeutral,
+        );
+        self.check_motor(mode, arming, senses, &mut reasons);
+        if mode == Mode::Auto {
+            self.check_sensors(senses, &mut reasons);
+            self.check_position(arming, senses, &mut reasons);
+            self.check_agent(arming, senses, &mut reasons);
+        }
+        reasons
+    }
+
+    fn check_motor(&self, mode: Mode, arming: bool, senses: &Senses, reasons: &mut Reasons) {
+        let config = &self.config;
+        let Some(motor) = fresh(senses.motor, config.safety.sensor_timeout_ms) else {
+            return reasons.add_if(true, Reason::MotorSilent);
+        };
+        reasons.add_if(motor.fault != 0, Reason::MotorFault);
+        reasons.add_if(motor.killed, Reason::MotorKilled);
+        reasons.add_if(motor.timed_out, Reason::MotorTimedOut);
+        // What the controller says outranks what the file says.
+        let timeout = motor.timeout.or(config.motor.confirmed_timeout);
+        reasons.require(timeout.is_some_and(timeout_brakes), Reason::UnsafeMotorTimeout);
+
+        let good = self.memory.battery_good.map(|then| ((), senses.now.since(then)));
+        let only_sags = !arming && fresh(good, config.safety.battery_timeout_ms).is_some();
+        reasons.require(motor.battery_v >= config.battery.critical_v || only_sags, Reason::BatteryCritical);
+        if arming && mode == Mode::Auto {
+            reasons.require(motor.battery_v >= config.battery.warning_v, Reason::BatteryLow);
+        }
+    }
+
+    fn check_sensors(&self, senses: &Senses, reasons: &mut Reasons) {
+        let timeout_ms = self.config.safety.sensor_timeout_ms;
+        reasons
+            .add_if(self.config.imu.is_some() && fresh(senses.imu, timeout_ms).is_none(), Reason::ImuSilent);
+        if let Some(lidar) = &self.config.lidar {
+            match fresh(senses.scan, timeout_ms) {
+                Some(scan) => {
+                    reasons.add_if(obstacles::is_blind(scan, lidar, &self.config), Reason::LidarBlind)
+                }
+                None => reasons.add_if(true, Reason::LidarSilent),
+            }
+        }
+    }
+
+    fn check_position(&self, arming: bool, senses: &Senses, reasons: &mut Reasons) {
+        let (limits, creep_m) = (&self.config.safety, self.config.route.creep_m);
+        let estimate = fresh(senses.estimate, limits.command_timeout_ms);
+        let fixed = estimate.map(|estimate| (estimate, senses.now.since(estimate.fixed_at)));
+        let Some(estimate) = fresh(fixed, limits.position_timeout_ms) else {
+            return reasons.add_if(true, Reason::PositionLost);
+        };
+        reasons.require(estimate.position_error_m <= limits.position_error_m, Reason::PositionUncertain);
+        let crept_m = if arming { 0.0 } else { self.memory.crept_m };
+        reasons.require(knows_heading(senses) || crept_m < creep_m, Reason::NoHeading);
+        let inside = self.fence.as_ref().is_none_or(|fence| fence.contains(estimate.state.position));
+        reasons.require(inside, Reason::OutsideFence);
+        if let Some((progress, _)) = senses.progress {
+            reasons.require(progress.off_m <= self.config.route.corridor_m / 2.0, Reason::OffRoute);
+        }
+    }
+
+    fn check_agent(&self, arming: bool, senses: &Senses, reasons: &mut Reasons) {
+        // There is a fence wherever there is a route.
+        if self.fence.is_none() {
+            return reasons.add_if(true, Reason::NoRoute);
+        }
+        let timeout_ms = self.config.safety.command_timeout_ms;
+        match (fresh(senses.request, timeout_ms), fresh(senses.progress, timeout_ms)) {
+            (Some(request), Some(progress)) => {
+                reasons.require(
+                    request.speed_mps.is_finite() && request.steering_rad.is_finite(),
+                    Reason::BadCommand,
+                );
+                reasons.add_if(!arming && progress.finished, Reason::Arrived);
+            }
+            // Before the first position there is nothing to answer, and that has its own reason.
+            _ => reasons.add_if(senses.estimate.is_some(), Reason::StaleCommand),
+        }
+    }
+}

@@ -1,0 +1,56 @@
+use proptest::prelude::*;
+
+use super::*;
+
+#[test]
+fn speed_and_steering_ramp_at_their_limits() {
+    let mut bench = Bench::new(|config| config.limits.acceleration_mps2 = 2.0);
+    bench.switch(MANUAL);
+    (bench.radio().channels[0], bench.radio().channels[1]) = (172, 1811);
+    assert_eq!(bench.drives(5), (0.2, 0.3));
+    assert_eq!(bench.drives(100), (3.0, 0.42));
+    (bench.radio().channels[0], bench.radio().channels[1]) = (1811, 172);
+    assert_eq!(bench.drives(5), (2.7, 0.12));
+    assert_eq!(bench.drives(100), (-1.0, -0.42));
+    bench.radio().channels[1] = 1811;
+    assert_eq!(bench.drives(5).0, -0.7);
+    assert_eq!(bench.drives(12).0, 0.0, "the turn from braking to speeding up passes through zero");
+    assert_eq!(bench.drives(1).0, 0.04);
+}
+
+#[test]
+fn a_stick_asks_for_its_share_of_the_limit() {
+    let mut bench = Bench::new(|config| config.limits.reverse_mps = 1.5);
+    bench.switch(MANUAL);
+    (bench.radio().channels[0], bench.radio().channels[1]) = (1265, 1265);
+    assert_eq!(bench.drives(100), (1.0, -0.14));
+    bench.radio().channels[1] = 719;
+    assert_eq!(bench.drives(100).0, -0.5);
+}
+
+#[test]
+fn a_stall_buys_no_jump_and_auto_never_reverses() {
+    let mut bench = Bench::armed(AUTO);
+    bench.senses.now = bench.senses.now + ms(150);
+    assert_eq!(bench.drives(1).0, 0.18);
+    bench.ask(-1.0, 0.0);
+    assert_eq!(bench.drives(50).0, 0.0);
+}
+
+proptest! {
+    #![proptest_config(seeded())]
+    #[test]
+    fn the_limits_hold_whatever_is_asked(asked in prop::collection::vec((prop_oneof![any::<f64>(), -9.0..9.0], any::<f64>(), 1..60usize), 1..6)) {
+        let mut bench = Bench::armed(AUTO);
+        let mut last = bench.drives(1);
+        for (speed_mps, steering_rad, steps) in asked {
+            bench.ask(speed_mps, steering_rad);
+            for _ in 0..steps {
+                let now = bench.drives(1);
+                prop_assert!((0.0..=3.0).contains(&now.0) && now.1.abs() <= 0.42);
+                prop_assert!((now.0 - last.0).abs() <= 0.060_002 && (now.1 - last.1).abs() <= 0.060_002);
+                last = now;
+            }
+        }
+    }
+}

@@ -1,0 +1,153 @@
+//! The safety layer alone, stepped by hand.
+
+mod arming;
+mod faults;
+mod limits;
+mod obstacles;
+mod wire;
+
+use taktboard_world::{FixQuality, MotorTimeout, Point, VehicleState};
+
+use super::*;
+use crate::Place;
+use crate::config::TEMPLATE;
+
+const STOP: u16 = 172;
+const MANUAL: u16 = 992;
+const AUTO: u16 = 1811;
+const PERIOD: Duration = Duration::from_millis(20);
+const ORIGIN: Place = Place { latitude_deg: 48.1, longitude_deg: 11.5 };
+
+fn ms(count: u64) -> Duration {
+    Duration::from_millis(count)
+}
+
+fn config() -> Config {
+    Config::parse(TEMPLATE, "robot.toml".as_ref()).unwrap()
+}
+
+fn seeded() -> proptest::test_runner::Config {
+    let rng_seed = proptest::test_runner::RngSeed::Fixed(1);
+    proptest::test_runner::Config {
+        rng_seed,
+        failure_persistence: None,
+        ..proptest::test_runner::Config::with_cases(64)
+    }
+}
+
+/// A scan with these sectors and ranges, and five returns from behind.
+fn scan(returns: impl IntoIterator<Item = (usize, f32)>) -> Aged<&'static LidarScan> {
+    let mut ranges_m = vec![0.0; 720];
+    (358..363)
+        .map(|sector| (sector, 3.0))
+        .chain(returns)
+        .for_each(|(sector, range_m)| ranges_m[sector] = range_m);
+    Some((Box::leak(Box::new(LidarScan { ranges_m, turn_s: 0.1 })), Duration::ZERO))
+}
+
+struct Bench {
+    safety: Safety,
+    senses: Senses<'static>,
+    fix_age: Duration,
+}
+
+impl Bench {
+    /// All is well, and the switch has rested at stop.
+    fn new(edit: impl FnOnce(&mut Config)) -> Self {
+        let mut bench = Self::unstarted(edit);
+        bench.steps(20);
+        bench
+    }
+
+    fn unstarted(edit: impl FnOnce(&mut Config)) -> Self {
+        let mut config = config();
+        edit(&mut config);
+        let timeout = Some(MotorTimeout { after_ms: 250, brake_current_a: 20.0 });
+        let estimate = Estimate {
+            state: VehicleState::default(),
+            place: ORIGIN,
+            position_error_m: 0.02,
+            heading_error_rad: Some(0.01),
+            fixed_at: Time::ZERO,
+            quality: FixQuality::RtkFixed,
+            outliers: 0,
+        };
+        let mut channels = [992; 16];
+        channels[5] = STOP;
+        let now = Duration::ZERO;
+        let senses = Senses {
+            now: ms(10_000).into(),
+            command: Some(((), PERIOD)),
+            presses: Presses::default(),
+            heartbeat: None,
+            radio: Some((RadioFrame { channels, failsafe: false }, now)),
+            motor: Some((MotorReading { battery_v: 12.0, timeout, ..MotorReading::default() }, now)),
+            imu: Some(((), now)),
+            scan: scan([]),
+            estimate: Some((estimate, now)),
+            progress: Some((Progress::default(), now)),
+            request: Some((Request { speed_mps: 2.0, steering_rad: 0.1 }, now)),
+        };
+        let fence = Some(Fence::new(&config, ORIGIN));
+        Self { safety: Safety { config, fence, memory: Memory::default() }, senses, fix_age: now }
+    }
+
+    fn armed(position: u16) -> Self {
+        let mut bench = Self::new(|_| {});
+        bench.switch(position);
+        assert_eq!(bench.verdict().mode, if position == AUTO { Mode::Auto } else { Mode::Manual });
+        bench
+    }
+
+    fn steps(&mut self, count: usize) -> MotorCommand {
+        let step = |_| {
+            self.senses.now = self.senses.now + PERIOD;
+            if let Some((estimate, _)) = &mut self.senses.estimate {
+                estimate.fixed_at = self.senses.now.since(self.fix_age.into()).into();
+            }
+            self.safety.step(&self.senses)
+        };
+        (0..count).map(step).fold(MotorCommand::Disarmed, |_, last| last)
+    }
+
+    /// Speed and steering after so many steps, to a millionth.
+    fn drives(&mut self, count: usize) -> (f64, f64) {
+        let MotorCommand::Drive { speed_mps, steering_rad } = self.steps(count) else {
+            panic!("{:?}", self.verdict())
+        };
+        ((speed_mps * 1e6).round() / 1e6, (steering_rad * 1e6).round() / 1e6)
+    }
+
+    fn switch(&mut self, position: u16) -> MotorCommand {
+        self.radio().channels[5] = position;
+        self.steps(1)
+    }
+
+    fn verdict(&self) -> &Verdict {
+        &self.safety.memory.verdict
+    }
+
+    fn radio(&mut self) -> &mut RadioFrame {
+        &mut self.senses.radio.as_mut().unwrap().0
+    }
+
+    fn motor(&mut self) -> &mut MotorReading {
+        &mut self.senses.motor.as_mut().unwrap().0
+    }
+
+    fn estimate(&mut self) -> &mut Estimate {
+        &mut self.senses.estimate.as_mut().unwrap().0
+    }
+
+    fn progress(&mut self) -> &mut Progress {
+        &mut self.senses.progress.as_mut().unwrap().0
+    }
+
+    fn ask(&mut self, speed_mps: f64, steering_rad: f64) {
+        self.senses.request = Some((Request { speed_mps, steering_rad }, Duration::ZERO));
+    }
+}
+
+fn age<T>(value: &mut Aged<T>, age_ms: u64) {
+    value.as_mut().unwrap().1 = ms(age_ms);
+}
