@@ -12,6 +12,7 @@ pub(crate) fn systems(setup: &Value, app: &App) -> anyhow::Result<Vec<System>> {
     let settings = &setup["settings"];
     match setup["command"].as_str() {
         Some("latency") => Ok(vec![Chain::deserialize(settings)?.system().0]),
+        Some("hub") => commands::fleet::rebuild(settings),
         Some("drive") => commands::rebuild_drive(settings, &app.plugins),
         Some("run") => commands::robot::rebuild(settings, app.plugins.parts()),
         _ => {

@@ -6,10 +6,13 @@ use taktboard_world::{
     Destination, Interval, Lanelet, Mission, Neighbour, Point, Rectangle, Road, Shape, VehicleState,
 };
 
+use crate::talk::{Cast, layouts};
 use crate::{Motion, Obstacle, Place, Problem, Scenario};
 
-/// The names of the built-in scenarios.
+/// The names of the built-in scenarios with one vehicle.
 pub const NAMES: [&str; 3] = ["overtake", "follow", "blocked"];
+/// The names of those with several vehicles that talk.
+pub const TALKING: [&str; 3] = ["overtake-talk", "crossing", "depot"];
 
 const STEP_S: f64 = 0.1;
 const LANE_WIDTH_M: f64 = 3.6;
@@ -50,10 +53,25 @@ pub fn builtin(name: &str) -> Option<Scenario> {
                 vec![Obstacle { id: 1, motion: lorry }, driving(2, CAR_M, LEFT_LANE, 8.0, |_| 15.5)];
             (two_lanes(true), obstacles, problem(13.0, 185.0, 22.0))
         }
+        "overtake-talk" => return builtin("overtake").map(with_a_second_agent),
+        "crossing" => return Some(layouts::crossing(0)),
+        "depot" => return Some(layouts::depot()),
         _ => return None,
     };
     let (id, version, problems) = (name.to_owned(), "2020a".to_owned(), vec![problem]);
-    Some(Scenario { id, version, step_s: STEP_S, step_offset: 0, road, obstacles, problems })
+    Some(Scenario { id, version, step_s: STEP_S, step_offset: 0, road, obstacles, problems, cast: None })
+}
+
+/// The slow car becomes an agent that can be asked.
+fn with_a_second_agent(mut scenario: Scenario) -> Scenario {
+    const START_M: f64 = 55.0;
+    const SPEED_MPS: f64 = 7.0;
+    let mut slow = Problem { id: 101, ..problem(SPEED_MPS, 205.0, 26.0) };
+    (slow.start.position, slow.start.heading_rad) = (point(OWN_LANE, START_M), heading_rad(START_M));
+    slow.mission.cruise_speed_mps = Some(SPEED_MPS);
+    scenario.obstacles.remove(0);
+    scenario.problems.push(slow);
+    Scenario { id: "overtake-talk".into(), cast: Some(Cast::Road), ..scenario }
 }
 
 fn heading_rad(station_m: f64) -> f64 {

@@ -14,6 +14,7 @@ mod plot;
 mod scenario;
 mod shared;
 mod simulator;
+pub mod talk;
 
 pub use cause::Cause;
 pub use conduct::Violations;

@@ -24,6 +24,9 @@ pub struct Scenario {
     pub obstacles: Vec<Obstacle>,
     /// One problem for each driven vehicle.
     pub problems: Vec<Problem>,
+    /// What its vehicles talk about, if they have radios.
+    #[serde(default)]
+    pub cast: Option<crate::talk::Cast>,
 }
 
 /// The task of one driven vehicle.

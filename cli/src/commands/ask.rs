@@ -29,11 +29,16 @@ pub(crate) struct Ask {
     /// The budget of memory
     #[arg(long, value_name = "MIB", default_value_t = 256, value_parser = clap::value_parser!(u16).range(1..4096))]
     memory: u16,
+    #[command(flatten)]
+    remote: super::fleet::Remote,
 }
 
 impl Ask {
     pub(crate) fn run(self) -> anyhow::Result<Exit> {
         let goal: Term = self.goal.trim_start().trim_start_matches("?-").parse().context("the goal")?;
+        if let Some(hub) = &self.remote.hub {
+            return self.remote.ask(hub, goal, self.limit, |solution| self.print(solution));
+        }
         self.locally(&goal)
     }
 

@@ -54,6 +54,6 @@ fn layouts(path: &Path, app: &App) -> anyhow::Result<Vec<Layout>> {
         }
         None => return Ok(Recording::open(path)?.layouts().to_vec()),
     };
-    let drive = Drive::new(scenario.into(), &Settings::default(), &app.plugins);
-    Ok(drive.systems.iter().map(|(system, _)| system.layout()).collect())
+    let mut drive = Drive::new(scenario.into(), &Settings::default(), &app.plugins);
+    Ok(drive.all_systems().map(|system| system.layout()).collect())
 }

@@ -4,6 +4,8 @@ mod ask;
 mod decode;
 mod drive;
 mod export;
+#[cfg_attr(not(feature = "network"), path = "fleet/absent.rs")]
+pub(crate) mod fleet;
 mod graph;
 mod latency;
 mod message;
@@ -39,6 +41,8 @@ pub(crate) enum Command {
     Message(message::Message),
     Protocol(protocol::Protocol),
     Ask(ask::Ask),
+    Hub(fleet::Hub),
+    Keys(fleet::Keys),
 }
 
 impl Command {
@@ -59,6 +63,8 @@ impl Command {
             Self::Message(command) => command.run(),
             Self::Protocol(command) => command.run(),
             Self::Ask(command) => command.run(),
+            Self::Hub(command) => command.run(),
+            Self::Keys(command) => command.run(),
         }
     }
 }

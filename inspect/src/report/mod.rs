@@ -2,6 +2,7 @@
 //!
 //! The file is read once. The memory used and the page's size are bounded, however long it is.
 
+mod conversations;
 mod detail;
 mod entry;
 mod histogram;
@@ -14,6 +15,7 @@ use serde::Serialize;
 use taktboard::recording::{ReadError, Recording};
 use taktboard_world::Vehicle;
 
+use self::conversations::Conversations;
 use self::system::System;
 use crate::{PAGE_STYLE, Span};
 
@@ -51,6 +53,8 @@ pub struct Report {
     pub vehicle: Option<Vehicle>,
     notes: Vec<String>,
     systems: Vec<System>,
+    #[serde(skip)]
+    conversations: String,
 }
 
 impl Report {
@@ -58,7 +62,9 @@ impl Report {
     pub fn read(recording: &mut Recording, title: String, span: Span) -> Result<Self, ReportError> {
         let layouts = recording.layouts();
         let mut systems = Vec::from_iter((0..layouts.len()).map(|index| System::new(layouts, index, span)));
+        let mut conversations = Conversations::new(layouts, span);
         while let Some((system, event)) = recording.next_event()? {
+            conversations.add(system, &event);
             systems[system].add(event);
         }
         let end = systems.iter_mut().filter_map(System::finish).max().ok_or(ReportError::Empty)?;
@@ -76,6 +82,7 @@ impl Report {
                 .map(|damage| format!("Read up to the damage: {damage}"))
                 .collect(),
             systems,
+            conversations: conversations.to_html(),
         })
     }
 }
@@ -85,6 +92,7 @@ impl Display for Report {
         // With no `<` in it, no recorded text can end the element.
         let data = serde_json::to_string(self).map_err(|_| fmt::Error)?.replace('<', "\\u003c");
         let (style, body) = (include_str!("assets/report.css"), include_str!("assets/body.html"));
+        let body = body.replace("<!-- conversations -->", &self.conversations);
         writeln!(
             out,
             r#"<!doctype html><html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">

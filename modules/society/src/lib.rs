@@ -14,6 +14,7 @@ mod fleet;
 mod logic;
 mod mail;
 mod markup;
+mod network;
 mod position;
 mod protocol;
 mod steady;
@@ -31,11 +32,14 @@ pub use file::FileError;
 #[doc(hidden)]
 pub use file::read_bytes;
 pub use fleet::{
-    Ask, Client, Errand, Facilitator, FacilitatorSettings, Fleet, Job, Member, MemberSettings, News, Note,
-    Report, Verdict,
+    Ask, Client, Errand, Facilitation, Facilitator, FacilitatorSettings, Fleet, Job, Member, MemberSettings,
+    News, Note, Report, Verdict,
 };
 pub use logic::{Budget, Facts, MAX_RULES_BYTES, Policy, Query, QueryError, Rules, RulesError, Solution};
 pub use mail::{MAX_MAIL_BYTES, Mailbox, Radio, RadioLink, RadioSettings, Transport};
+pub use network::{Endpoint, NetworkError, check_name};
+#[cfg(feature = "network")]
+pub use network::{Network, make_keys};
 pub use position::{Position, SyntaxError};
 pub use protocol::{
     Bindings, Finding, Library, MAX_PROTOCOL_BYTES, MAX_STATES, MAX_TRANSITIONS, Protocol, ProtocolError,

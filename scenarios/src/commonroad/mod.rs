@@ -99,6 +99,6 @@ fn scenario(root: Element) -> Parsed<Reading> {
     let problems = problems::all(root, &road, timing)?;
     let obstacles = obstacles::all(root, &road, timing)?;
     let (version, step_offset) = (version.to_owned(), timing.offset);
-    let scenario = Scenario { id, version, step_s, step_offset, road, obstacles, problems };
+    let scenario = Scenario { id, version, step_s, step_offset, road, obstacles, problems, cast: None };
     Ok(Reading { scenario, warnings: rules.warnings })
 }

@@ -17,6 +17,7 @@ pub use self::stopwatch::Planning;
 use self::stopwatch::Stopwatch;
 use crate::external::{LaunchError, Link};
 use crate::shared::Shared;
+use crate::talk::{self, Minutes};
 use crate::{Cause, End, Moment, Scenario, Simulator, Trip, Violations};
 
 /// The time that each system gets to start its threads, before the clock that they share begins.
@@ -37,10 +38,14 @@ pub enum DriveError {
 pub struct Drive {
     /// One for each of the scenario's problems.
     pub systems: Vec<(System, Driver)>,
+    /// Those of the agents that are no vehicles. They run for as long as any vehicle does.
+    pub others: Vec<System>,
+    minutes: Shared<Minutes>,
+    /// How far each system runs on the virtual clock before the next has its turn.
+    stride: Duration,
     scenario: Arc<Scenario>,
     simulator: Shared<Simulator>,
     observers: Vec<Observer>,
-    period: Duration,
     real_clock: bool,
 }
 
@@ -66,13 +71,16 @@ pub struct Driven {
     pub planning: Planning,
     /// Its control unit's account.
     pub report: Report,
+    /// What all agents said. Only the first vehicle has it.
+    pub minutes: Minutes,
 }
 
 impl Drive {
     /// Wires a driver to each of the scenario's vehicles.
     pub fn new(scenario: Arc<Scenario>, settings: &Settings, plugins: &Plugins) -> Self {
         let simulator = Shared::new(Simulator::new(scenario.clone()));
-        let (tick, setup) = settings.driver(scenario.step_s);
+        let (tick, mut setup) = settings.driver(scenario.step_s);
+        setup.asks |= scenario.cast.is_some();
         let (mut systems, mut observers) = (Vec::new(), Vec::new());
         for (vehicle, problem) in scenario.problems.iter().enumerate() {
             let link =
@@ -105,22 +113,36 @@ impl Drive {
             systems.push((system, driver));
             observers.push(observer);
         }
+        let minutes = Shared::default();
+        let others = talk::install(&scenario, (settings, &setup), &mut systems, &minutes);
+        let stride = if scenario.cast.is_some() { tick } else { setup.period };
         Self {
             systems,
+            others,
+            minutes,
+            stride,
             scenario,
             simulator,
             observers,
-            period: setup.period,
             real_clock: settings.real_clock,
         }
+    }
+
+    /// The vehicles' systems, and then the others.
+    pub fn all_systems(&mut self) -> impl Iterator<Item = &mut System> {
+        self.systems.iter_mut().map(|(system, _)| system).chain(&mut self.others)
     }
 
     /// Drives until every vehicle's trip has ended.
     pub fn run(mut self) -> Result<Vec<Driven>, DriveError> {
         let links = self.observers.iter().filter_map(|observer| observer.link.as_ref());
         let processes = links.map(|link| link.launch(&self.scenario)).collect::<Result<Vec<_>, _>>()?;
-        let systems = self.systems.drain(..).map(|(system, _)| system).collect();
-        let reports = if self.real_clock { run_real(systems)? } else { self.run_virtual(systems)? };
+        let systems = self.systems.drain(..).map(|(system, _)| system).chain(self.others.drain(..)).collect();
+        let reports = if self.real_clock {
+            run_real(systems, self.observers.len())?
+        } else {
+            self.run_virtual(systems)?
+        };
         drop(processes);
 
         let (abandoned, mut simulator) = (self.has_timed_out(), self.simulator.lock());
@@ -137,7 +159,15 @@ impl Drive {
                 Some(_) => simulator.cause(vehicle),
             };
             let (timeline, planning) = (observer.timeline.lock().clone(), observer.planning.lock().clone());
-            Driven { trip, cause, violations: simulator.violations(vehicle), timeline, planning, report }
+            Driven {
+                trip,
+                cause,
+                violations: simulator.violations(vehicle),
+                timeline,
+                planning,
+                report,
+                minutes: std::mem::take(&mut self.minutes.lock()),
+            }
         };
         Ok(self.observers.iter().zip(reports).enumerate().map(driven).collect())
     }
@@ -146,8 +176,10 @@ impl Drive {
         let mut runs = systems.into_iter().map(System::start_virtual).collect::<Result<Vec<_>, _>>()?;
         // Every driver has had its say on a step before any of them moves the simulator on.
         for step in 1.. {
-            let until = Time::from(self.period * step - Duration::from_nanos(1));
-            let running = runs.iter_mut().fold(false, |any, run| run.run_until(until) | any);
+            let until = Time::from(self.stride * step - Duration::from_nanos(1));
+            let (vehicles, others) = runs.split_at_mut(self.observers.len());
+            let running = vehicles.iter_mut().fold(false, |any, run| run.run_until(until) | any);
+            others.iter_mut().for_each(|run| _ = run.run_until(until));
             if !running || self.has_timed_out() {
                 break;
             }
@@ -160,13 +192,19 @@ impl Drive {
     }
 }
 
-fn run_real(mut systems: Vec<System>) -> Result<Vec<Report>, BuildError> {
+fn run_real(mut systems: Vec<System>, vehicles: usize) -> Result<Vec<Report>, BuildError> {
     if systems.len() > 1 {
         let epoch = Instant::now() + START_UP * systems.len() as u32;
         systems.iter_mut().for_each(|system| system.epoch(epoch));
     }
     let running = systems.into_iter().map(System::start).collect::<Result<Vec<_>, _>>()?;
-    Ok(running.into_iter().map(|running| running.wait()).collect())
+    let end = |(index, running): (usize, taktboard::Running)| {
+        if index >= vehicles {
+            running.stopper().stop();
+        }
+        running.wait()
+    };
+    Ok(running.into_iter().enumerate().map(end).collect())
 }
 
 impl Observer {

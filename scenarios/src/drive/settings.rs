@@ -8,6 +8,7 @@ use taktboard::Injection;
 use taktboard_driving::{Parts, Planner, Predictor, SamplingPlanner, Setup};
 
 use crate::external::PlannerCommand;
+use crate::talk::TalkSettings;
 use crate::{Sensors, Simulator};
 
 /// The longest tick. A step is divided evenly into two ticks or more.
@@ -33,6 +34,8 @@ pub struct Settings {
     pub no_fallback: bool,
     /// Whether a driver asks a slower vehicle for its speed.
     pub asks: bool,
+    /// The radio and the fleet, in a scenario that has them.
+    pub talk: TalkSettings,
     /// Faults for each vehicle's system.
     pub injections: Vec<Injection>,
     /// A planner in another process.

@@ -32,7 +32,7 @@ impl Input {
             return Ok(scenario);
         }
         if !self.path.exists() {
-            let names = builtin::NAMES.join(", ");
+            let names = [builtin::NAMES, builtin::TALKING].concat().join(", ");
             bail!("{}: no such file, folder or built-in scenario ({names})", self.path.display());
         }
         let reading = commonroad::read(&self.path)?;
@@ -53,7 +53,7 @@ impl Input {
 pub(super) fn expand(arguments: &[PathBuf]) -> anyhow::Result<Vec<Input>> {
     let mut paths = Vec::new();
     for argument in arguments {
-        let is_builtin = argument.to_str().is_some_and(|name| builtin::NAMES.contains(&name));
+        let is_builtin = argument.to_str().is_some_and(|name| builtin(name).is_some());
         match argument.is_dir() && !is_builtin {
             true => paths.extend(scenario_files(argument)?),
             false => paths.push(argument.clone()),

@@ -10,7 +10,9 @@ use anyhow::Context;
 use serde::{Deserialize, Serialize};
 use taktboard::monitor;
 use taktboard_inspect::live::Subject;
-use taktboard_scenarios::{Drive, Driven, Plugins, Scenario, Settings, Simulator, Trip, commonroad, plot};
+use taktboard_scenarios::{
+    Drive, Driven, Plugins, Scenario, Settings, Simulator, Trip, commonroad, plot, talk,
+};
 
 use super::inputs::{Input, SOLUTION_SUFFIX};
 use super::recording;
@@ -47,6 +49,8 @@ pub(super) struct Finished {
     pub cycles_ms: Vec<f64>,
     pub story: String,
     pub animation: Option<String>,
+    /// As HTML.
+    pub conversations: Option<String>,
 }
 
 impl Job<'_> {
@@ -54,13 +58,17 @@ impl Job<'_> {
     pub fn run(&self, input: &Input) -> anyhow::Result<Finished> {
         let file = input.path.display().to_string();
         let scenario = match input.load() {
-            Ok(scenario) => Arc::new(scenario),
+            Ok(scenario) => Arc::new(talk::vary(scenario, self.settings.seed)),
             Err(error) => {
                 console::log(format_args!("error: {error}"));
                 let verdict = Verdict::bad_input(input.stem.clone(), file, error.to_string());
                 return Ok(Finished { verdicts: vec![verdict], ..Finished::default() });
             }
         };
+        for (vehicle, _) in &self.settings.talk.silent {
+            let is_there = scenario.problems.iter().any(|problem| problem.id == *vehicle);
+            anyhow::ensure!(is_there || scenario.cast.is_none(), "--silent: {file} has no vehicle {vehicle}");
+        }
         let mut drive = Drive::new(scenario.clone(), &self.settings, self.plugins);
         let record = Record { file: self.recording(input), force: self.overwrites };
         recording::attach(&mut drive, &record, &scenario, &self.settings)?;
@@ -93,6 +101,9 @@ impl Job<'_> {
         Ok(Finished {
             cycles_ms: driven.iter().flat_map(|driven| driven.planning.cycles_ms.clone()).collect(),
             story: Story { scenario: &scenario, driven: &driven, verdicts: &verdicts }.to_string(),
+            conversations: (driven.first().map(|first| &first.minutes.transcript))
+                .filter(|transcript| self.report && !transcript.is_empty())
+                .map(|transcript| transcript.to_html()),
             animation: (self.report && failed).then(|| plot(&scenario, &trips, &captions).to_string()),
             verdicts,
         })

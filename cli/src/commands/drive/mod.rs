@@ -37,7 +37,8 @@ use crate::{App, console};
 #[derive(clap::Args)]
 #[command(after_help = "With a folder or several scenarios, --record names a folder.")]
 pub(crate) struct Drive {
-    /// Built-in scenarios (overtake, follow, blocked), CommonRoad files, or folders of them
+    /// Built-in scenarios (overtake, follow, blocked, overtake-talk, crossing, depot), CommonRoad files, or
+    /// folders of them
     #[arg(required = true, value_name = "SCENARIO")]
     scenarios: Vec<PathBuf>,
     #[command(flatten)]

@@ -1,10 +1,13 @@
 //! The options that decide how a scenario is driven.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, ensure};
 use clap::ValueEnum;
+use taktboard_scenarios::talk::TalkSettings;
 use taktboard_scenarios::{PlannerCommand, Sensors, Settings};
+use taktboard_society::{Rules, Term};
 
 use crate::faults::Faults;
 
@@ -36,7 +39,7 @@ pub(super) struct Options {
     /// What the driver knows of the traffic
     #[arg(long, value_enum, default_value_t = Foresight::Given)]
     foresight: Foresight,
-    /// Seeds the planner's search and the sensors' noise
+    /// Seeds the planner's search, the sensors' noise, the radio, and the starts in `crossing`
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
     #[command(flatten)]
@@ -51,6 +54,19 @@ pub(super) struct Options {
     /// The age of what is seen, as in 200ms
     #[arg(long, value_name = "DURATION", value_parser = humantime::parse_duration, help_heading = "Sensors")]
     sensor_delay: Option<Duration>,
+
+    /// The share of messages that are lost, from 0 to 1
+    #[arg(long, value_name = "FRACTION", value_parser = fraction, default_value_t = 0.0, help_heading = "Radio")]
+    radio_loss: f64,
+    /// Let a vehicle's radio fail for good, as in 101@2s
+    #[arg(long, value_name = "VEHICLE@TIME", value_parser = silence, help_heading = "Radio")]
+    silent: Vec<(u64, Duration)>,
+    /// In `depot`, the facilitator's rules, as for `takt hub`
+    #[arg(long, value_name = "FILE", help_heading = "Radio")]
+    rules: Option<PathBuf>,
+    /// In `depot`, a request of the operator, as for `takt ask`. One is made every 2 s
+    #[arg(long, value_name = "GOAL", help_heading = "Radio")]
+    ask: Vec<Term>,
 
     /// The time for one planning cycle [default: 10ms, or 50ms with --planner-cmd]
     #[arg(long, value_name = "DURATION", value_parser = budget, help_heading = "Planner")]
@@ -77,7 +93,14 @@ impl Options {
         let sensed = self.foresight == Foresight::Sensed;
         ensure!(sensed || sensors == Sensors::default(), "sensor options need --foresight sensed");
         let planner_command = self.planner_cmd.map(|text| planner_command(&text, self.planner_timeout));
+        let rules = self.rules.as_deref().map(Rules::load).transpose()?.map(String::from);
+        let talk =
+            TalkSettings { radio_loss: self.radio_loss, silent: self.silent, rules, requests: self.ask };
+        if let Some(file) = &self.rules {
+            talk.facilitator().with_context(|| file.display().to_string())?;
+        }
         Ok(Settings {
+            talk,
             real_clock: self.clock == Clock::Real,
             sensed,
             sensors,
@@ -100,6 +123,22 @@ fn planner_command(text: &str, patience: Duration) -> anyhow::Result<PlannerComm
 fn metres(text: &str) -> Result<f64, &'static str> {
     let number = text.trim().trim_end_matches('m').trim_end().parse().ok();
     number.filter(|metres| (0.0..=1e6).contains(metres)).ok_or("expected metres from 0 to 1000000, as in 0.5")
+}
+
+fn fraction(text: &str) -> Result<f64, &'static str> {
+    let (number, whole) = text.trim().strip_suffix('%').map_or((text, 1.0), |percent| (percent, 100.0));
+    let share = number.trim().parse().ok().map(|number: f64| number / whole);
+    share
+        .filter(|share| (0.0..=1.0).contains(share))
+        .ok_or("expected a fraction from 0 to 1, as in 0.3 or 30%")
+}
+
+fn silence(text: &str) -> anyhow::Result<(u64, Duration)> {
+    let (vehicle, time) = text.split_once('@').unwrap_or((text, "0s"));
+    Ok((
+        vehicle.trim().parse().context("expected a vehicle's number, as in 101@2s")?,
+        humantime::parse_duration(time)?,
+    ))
 }
 
 fn budget(text: &str) -> anyhow::Result<Duration> {

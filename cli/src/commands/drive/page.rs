@@ -1,4 +1,4 @@
-//! A batch as one HTML page that needs no script and no other file.
+//! A batch as one HTML page that needs no other file.
 
 use std::fmt::{self, Display, Formatter};
 
@@ -48,6 +48,11 @@ impl Display for Page<'_> {
             writeln!(out, "</section>")?;
         }
         self.vehicles(out)?;
+        self.summary
+            .0
+            .iter()
+            .filter_map(|finished| finished.conversations.as_ref())
+            .try_for_each(|html| out.write_str(html))?;
         writeln!(out, "</main></html>")
     }
 }

@@ -30,7 +30,7 @@ pub(super) fn attach(
     if let Some(recorder) = record.recorder("drive", &setup)? {
         let recorder = foxglove::vehicle(recorder, "state", Simulator::VEHICLE);
         let recorder = foxglove::traffic(foxglove::road(recorder, "road"), "traffic");
-        drive.systems.iter_mut().for_each(|(system, _)| system.record(recorder.clone()));
+        drive.all_systems().for_each(|system| system.record(recorder.clone()));
     }
     Ok(())
 }
@@ -43,5 +43,5 @@ pub(crate) fn rebuild(setup: &Value, plugins: &Plugins) -> anyhow::Result<Vec<Sy
         && settings.planning_budget.is_none_or(|budget| budget <= MAX_BUDGET);
     ensure!(is_drivable, "its scenario or settings are beyond the limits of `takt drive`");
     let drive = Drive::new(Arc::new(scenario.into_owned()), &settings, plugins);
-    Ok(drive.systems.into_iter().map(|(system, _)| system).collect())
+    Ok(drive.systems.into_iter().map(|(system, _)| system).chain(drive.others).collect())
 }

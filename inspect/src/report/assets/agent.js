@@ -47,9 +47,6 @@
 
   function open() {
     byId("agent-panel").hidden = !entryOf("Goals");
-    const events = state.system.entries.find((entry) => entry.queue && entry.name === "conversation-events")?.history ?? [];
-    byId("conversations-panel").hidden = !events.length;
-    byId("conversations").replaceChildren(table(events.map(([time, event]) => [timeButton(time), words(event)])));
   }
 
   panels.push({ open, draw });

@@ -7,7 +7,7 @@ use taktboard::{Context, Entry, Failure, Module, ModuleId, Outcome, Queue, Syste
 use super::{Act, ConversationSettings, Event, Manager, Opening};
 use crate::mail::DEADLINE;
 use crate::steady::{Backlog, Intake, saves_state};
-use crate::{Mailbox, Message};
+use crate::{Mailbox, Message, SyntaxError};
 
 const QUEUE_LENGTH: usize = 256;
 
@@ -65,6 +65,11 @@ impl Conversations {
     /// The handle for plans.
     pub fn talk(&self) -> Talk {
         self.talk
+    }
+
+    /// Adds the protocol in an XML text.
+    pub fn learn(&mut self, xml: &str) -> Result<(), SyntaxError> {
+        self.settings.library.add(xml).map(drop)
     }
 
     /// A new queue that gets every event. You must take them.

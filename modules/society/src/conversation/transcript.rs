@@ -6,6 +6,7 @@ use std::fmt::Write;
 use taktboard::Time;
 
 use super::{Conversation, Event, EventKind};
+use crate::Note;
 use crate::markup::{CHARACTER_PX, escaped};
 
 /// More arrows than this are only counted, so that a flood cannot make the page unreadable.
@@ -25,6 +26,7 @@ pub struct Transcript {
     diagrams: Vec<Diagram>,
     /// By agent, id and peer.
     positions: BTreeMap<[String; 3], usize>,
+    notes: Vec<(Time, String)>,
     arrows: usize,
     left_out: usize,
 }
@@ -97,12 +99,20 @@ impl Transcript {
         diagram.last = event.conversation.clone().or(diagram.last.take());
     }
 
-    /// Whether there is nothing to draw.
-    pub fn is_empty(&self) -> bool {
-        self.diagrams.is_empty()
+    /// Adds what a facilitator has done.
+    pub fn add_note(&mut self, time: Time, note: &Note) {
+        match self.notes.len() < MAX_ARROWS {
+            true => self.notes.push((time, note.to_string())),
+            false => self.left_out += 1,
+        }
     }
 
-    /// A `<section>` of HTML that needs no style sheet, with filters by agent, protocol, status and text.
+    /// Whether there is nothing to draw.
+    pub fn is_empty(&self) -> bool {
+        self.diagrams.is_empty() && self.notes.is_empty()
+    }
+
+    /// HTML that needs no style sheet, with filters by agent, protocol, status and text.
     pub fn to_html(&self) -> String {
         let mut html = format!(
             "<section id=\"conversations\"><h2>Conversations</h2><form onsubmit=\"return false\" oninput=\"{FILTER}\">"
@@ -117,14 +127,24 @@ impl Transcript {
                 "<label>{name} <select name=\"{name}\"><option value=\"\">all</option>{options}</select></label> "
             );
         }
-        html += "<label>text <input type=\"search\"/></label></form>\n";
+        html += "<label>text <input type=\"search\"/></label></form>\n<div style=\"max-height:70vh;overflow:auto\">";
         let mut diagrams: Vec<_> = self.diagrams.iter().collect();
         diagrams.sort_by_key(|diagram| diagram.rows.first().map(|row| row.time));
         html.extend(diagrams.into_iter().map(Diagram::to_html));
         if self.left_out > 0 {
             _ = write!(html, "<p>{} more messages are not drawn.</p>", self.left_out);
         }
-        html + "</section>\n"
+        html += "</div></section>\n";
+        if !self.notes.is_empty() {
+            html += "<section id=\"fleet\"><h2>Fleet</h2><table>";
+            html.extend(
+                self.notes
+                    .iter()
+                    .map(|(time, note)| format!("<tr><td>{time:.2}</td><td>{}</td></tr>", escaped(note))),
+            );
+            html += "</table></section>\n";
+        }
+        format!("<div>{html}</div>")
     }
 }
 

@@ -14,7 +14,7 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub use self::hub::{Facilitator, FacilitatorSettings, Note};
+pub use self::hub::{Facilitation, Facilitator, FacilitatorSettings, Note};
 pub use self::member::{Client, Fleet, Member, MemberSettings};
 pub use self::report::{Report, Verdict};
 use crate::{Solution, Term};

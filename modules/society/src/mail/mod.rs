@@ -18,8 +18,9 @@ pub const MAX_MAIL_BYTES: usize = 256 << 10;
 pub(crate) const DEADLINE: Duration = Duration::from_millis(500);
 /// How long a transport may wait for a message, and so hold up the end of a run.
 const WAIT: Duration = Duration::from_millis(50);
-/// The most messages that one poll looks at.
-const BATCH: usize = 4096;
+/// The most messages that the source looks at in a tick, unless its queues are longer. It shares a core
+/// with the control loop, so the rest of a flood is left to the transport.
+const PER_TICK: usize = 1024;
 
 /// Carries messages between agents. It may lose, repeat and reorder them.
 ///
@@ -36,6 +37,12 @@ pub trait Transport: Send + Sync + 'static {
     fn waits(&self) -> bool {
         false
     }
+
+    /// A number that differs each time that the agent starts, if it can start again while others go
+    /// on. It keeps a job from before a restart from being done twice.
+    fn session(&self) -> u64 {
+        0
+    }
 }
 
 /// An agent's queues of messages. Add its behaviours, and then [`connect`](Self::connect) it.
@@ -44,13 +51,21 @@ pub struct Mailbox {
     name: String,
     capacity: usize,
     outbox: Queue<Message>,
+    /// The transport's [`session`](Transport::session).
+    pub(crate) session: Entry<u64>,
     inboxes: Vec<(Option<String>, Queue<Message>)>,
 }
 
 impl Mailbox {
     /// The mailbox of the agent `name`. Each of its queues holds `capacity` messages.
     pub fn new(system: &mut System, name: impl Into<String>, capacity: usize) -> Self {
-        Self { name: name.into(), capacity, outbox: system.queue("outbox", capacity), inboxes: Vec::new() }
+        Self {
+            name: name.into(),
+            capacity,
+            outbox: system.queue("outbox", capacity),
+            session: system.entry("mail-session"),
+            inboxes: Vec::new(),
+        }
     }
 
     /// The agent's name.
@@ -75,11 +90,20 @@ impl Mailbox {
     pub fn connect(self, system: &mut System, transport: impl Transport) -> Entry<u64> {
         let (transport, dropped, tick) = (Arc::new(transport), system.entry("mail-dropped"), system.tick());
         system.initial(dropped, 0);
-        let source =
-            MailIn { transport: transport.clone(), inboxes: self.inboxes.clone(), dropped, count: 0 };
-        let source = system.source("mail-in", source).writes(dropped).optional();
+        let source = MailIn {
+            transport: transport.clone(),
+            inboxes: self.inboxes.clone(),
+            dropped,
+            count: 0,
+            session: self.session,
+            has_polled: false,
+            tick,
+            per_tick: PER_TICK.max(self.capacity),
+            taken: (0, 0),
+        };
+        let source = system.source("mail-in", source).writes(dropped).writes(self.session).optional();
         let source = self.inboxes.iter().fold(source, |source, (_, queue)| source.writes(*queue));
-        _ = if transport.waits() { source.blocking() } else { source.every(tick) };
+        _ = if transport.waits() { source.blocking().budget(tick / 10) } else { source.every(tick) };
         system.sink("mail-out", self.outbox, MailOut(transport)).flush_on_stop().optional();
         dropped
     }
@@ -90,14 +114,29 @@ struct MailIn<T> {
     inboxes: Vec<(Option<String>, Queue<Message>)>,
     dropped: Entry<u64>,
     count: u64,
+    session: Entry<u64>,
+    has_polled: bool,
+    tick: Duration,
+    per_tick: usize,
+    /// The number of a tick, and how many messages were taken in it.
+    taken: (u128, usize),
 }
 
 impl<T: Transport> Source for MailIn<T> {
     fn poll(&mut self, feed: &mut Feed) -> Outcome {
-        let first = self.transport.receive(feed.now(), if feed.may_block() { WAIT } else { Duration::ZERO });
-        let batch = std::iter::successors(first, |_| self.transport.receive(feed.now(), Duration::ZERO));
-        let before = self.count;
-        for message in in_turns(batch.take(BATCH).collect()) {
+        if !std::mem::replace(&mut self.has_polled, true) || feed.last_discard().is_some() {
+            feed.write(self.session, self.transport.session());
+        }
+        let tick = u128::from(feed.now().as_nanos()) / self.tick.as_nanos().max(1);
+        let taken = if self.taken.0 == tick { self.taken.1 } else { 0 };
+        if taken == self.per_tick {
+            return Ok(());
+        }
+        let mut patience = if feed.may_block() { WAIT } else { Duration::ZERO };
+        let batch = std::iter::from_fn(|| self.transport.receive(feed.now(), std::mem::take(&mut patience)));
+        let (batch, before): (Vec<_>, _) = (batch.take(self.per_tick - taken).collect(), self.count);
+        self.taken = (tick, taken + batch.len());
+        for message in in_turns(batch) {
             let claims =
                 |wanted: &Option<String>| self.inboxes.iter().find(|(protocol, _)| protocol == wanted);
             let inbox = claims(&message.protocol).or(claims(&None));

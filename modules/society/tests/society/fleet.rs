@@ -418,3 +418,20 @@ proptest! {
         prop_assert_eq!(shown(&world.ask("c:battery(c, B)")), "B = 90");
     }
 }
+
+/// Only text is checked here. Nothing is opened.
+#[test]
+fn any_address_but_loopback_demands_keys() {
+    let locator =
+        |text: &str, has_keys| text.parse::<Endpoint>().and_then(|endpoint| endpoint.locator(has_keys));
+    assert_eq!(locator("localhost:7447", false).unwrap(), "tcp/127.0.0.1:7447");
+    assert_eq!(locator("TCP://[::1]:1", false).unwrap(), "tcp/[::1]:1");
+    for text in ["0.0.0.0:1", "[::]:1", "tcp/192.0.2.1:1", "127.0.0.1.example:1", "tls/127.0.0.1:1"] {
+        assert!(matches!(locator(text, false), Err(NetworkError::NoKeys(_))), "{text}");
+    }
+    assert_eq!(locator("hub.example:1", true).unwrap(), "tls/hub.example:1");
+    assert!(matches!(locator("tcp/hub.example:1", true), Err(NetworkError::Plain(_))));
+    for text in ["", "hub", "udp/127.0.0.1:1", "127.0.0.1:0", "127.0.0.1:1#enable_mtls=false", "a?b:1"] {
+        assert!(matches!(locator(text, true), Err(NetworkError::Endpoint(_))), "{text}");
+    }
+}

@@ -208,7 +208,7 @@ fn hub(transport: impl Transport, name: &str, parent: Option<&str>, children: &[
         (parent.map(String::from), children.iter().map(|child| (*child).into()).collect());
     settings.warm_up = ms(0);
     let mut mailbox = Mailbox::new(&mut system, name, 64);
-    let notes = Facilitator::new(name, 1, settings).unwrap().staff(&mut system, &mut mailbox);
+    let notes = Facilitator::new(name, 1, settings).unwrap().staff(&mut system, &mut mailbox).notes;
     collect(&mut system, "log", notes);
     mailbox.connect(&mut system, transport);
     system

@@ -17,6 +17,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use taktboard::Time;
 
+pub use self::board::Facilitation;
 use self::directory::Directory;
 use self::inquiry::{Client, Inquiry};
 pub use self::note::Note;

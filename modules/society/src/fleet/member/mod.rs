@@ -58,15 +58,13 @@ pub struct Fleet {
 }
 
 /// Builds the module `fleet-member`.
-///
-/// Its ids and tickets come from the system's seed. Seed a real agent differently at each start, or a
-/// job from before a restart could be carried out again.
 pub struct Member {
     name: String,
     settings: MemberSettings,
     facts: Facts,
     inbox: Queue<Message>,
     outbox: Queue<Message>,
+    session: Entry<u64>,
     fleet: Fleet,
     jobs: Option<Queue<Job>>,
     news: Option<Queue<News>>,
@@ -82,7 +80,17 @@ impl Member {
         system.may_stay_empty(fleet.errands);
         system.lifetime(fleet.contact, settings.lease);
         let (inbox, outbox) = (mailbox.inbox(system, Some(PROTOCOL)), mailbox.outbox());
-        Self { name: mailbox.name().into(), settings, facts, inbox, outbox, fleet, jobs: None, news: None }
+        Self {
+            name: mailbox.name().into(),
+            settings,
+            facts,
+            inbox,
+            outbox,
+            session: mailbox.session,
+            fleet,
+            jobs: None,
+            news: None,
+        }
     }
 
     /// The handles for other modules.
@@ -102,7 +110,7 @@ impl Member {
 
     /// Adds the module. It is optional: the run goes on without it.
     pub fn staff(self, system: &mut System) {
-        let Self { inbox, outbox, fleet, jobs, news, .. } = self;
+        let Self { inbox, outbox, session, fleet, jobs, news, .. } = self;
         let (facts, tick) = (self.facts.clone(), system.tick());
         let module = system
             .module("fleet-member", Membership { wiring: self, state: None })
@@ -110,6 +118,7 @@ impl Member {
             .on(fleet.errands);
         let module = module
             .every(tick)
+            .reads(session)
             .writes(outbox)
             .reads(fleet.contact)
             .writes(fleet.contact)
@@ -135,9 +144,10 @@ struct Membership {
 
 impl Module for Membership {
     fn activate(&mut self, cx: &mut Context) -> Outcome {
-        let Member { name, settings, facts, inbox, outbox, fleet, jobs, news } = &self.wiring;
+        let Member { name, settings, facts, inbox, outbox, session, fleet, jobs, news } = &self.wiring;
+        let Some(session) = cx.read(*session) else { return Ok(()) };
         let State { client, taken, pushed } = self.state.get_or_insert_with(|| State {
-            client: Client::new(name, cx.random(), settings.clone()),
+            client: Client::new(name, session ^ cx.random(), settings.clone()),
             taken: Default::default(),
             pushed: Default::default(),
         });

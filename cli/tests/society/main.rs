@@ -1,13 +1,17 @@
-//! `takt message`, `takt protocol` and `takt ask --rules`.
+//! The commands for messages, protocols, rules and fleets.
 
+#[path = "../common/mod.rs"]
 mod common;
+#[cfg(feature = "network")]
+mod fleet;
+mod road;
 
 use common::Desk;
 use serde_json::json;
 
 const MESSAGES: &str =
     "(REQUEST :sender (agent-identifier :name a) :content \"dock(3)\")\r\n(agree :content ok)\r\n";
-const DOCK: &str = include_str!("../../modules/society/protocols/fipa-request.acr");
+const DOCK: &str = include_str!("../../../modules/society/protocols/fipa-request.acr");
 
 #[test]
 fn messages_become_json_lines_up_to_a_bad_one() {

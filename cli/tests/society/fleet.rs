@@ -1,0 +1,166 @@
+//! Hubs, askers and vehicles as separate processes, on loopback ports that each test picks.
+
+use std::fs;
+use std::net::TcpListener;
+use std::process::{Child, Output, Stdio};
+use std::time::{Duration, Instant};
+
+use crate::common::Desk;
+
+const RULES: &str = "
+road(depot, gate, 7).
+fit(Rover) :- free(Rover), battery(Rover, Percent), Percent >= 30.
+send(Place, Rover) :-
+    findall(Metres-R, parallel((fit(R), distance(R, Place, Metres))), Pairs),
+    keysort(Pairs, Sorted), member(_-Rover, Sorted), do(Rover, go_to(Place)).";
+
+/// A process that is killed if its test fails.
+struct Process(Option<Child>);
+
+impl Process {
+    fn start(desk: &Desk, arguments: &str) -> Self {
+        Self(Some(desk.command(arguments).stdout(Stdio::piped()).spawn().unwrap()))
+    }
+
+    fn wait(mut self) -> Output {
+        self.0.take().unwrap().wait_with_output().unwrap()
+    }
+
+    fn interrupt(self) -> Output {
+        let id = self.0.as_ref().unwrap().id().to_string();
+        assert!(
+            std::process::Command::new("sh").args(["-c", "kill -INT $0", &id]).status().unwrap().success()
+        );
+        self.wait()
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        self.0.iter_mut().for_each(|child| _ = (child.kill(), child.wait()));
+    }
+}
+
+fn free_endpoint() -> String {
+    TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().to_string()
+}
+
+#[track_caller]
+fn until_it_prints(desk: &Desk, arguments: &str, wanted: &str) {
+    let start = Instant::now();
+    loop {
+        let run = desk.run(arguments);
+        if run.stdout == wanted {
+            return;
+        }
+        assert!(start.elapsed() < Duration::from_secs(60), "takt {arguments}: {run:?}");
+        std::thread::sleep(Duration::from_millis(200));
+    }
+}
+
+#[test]
+fn hubs_answer_across_a_hierarchy_and_replay() {
+    let (desk, top, east) = (Desk::new(), free_endpoint(), free_endpoint());
+    desk.write("rules.pl", RULES);
+    let _east = Process::start(&desk, &format!("hub --name east --listen {east} --parent hub@{top}"));
+    let hub =
+        Process::start(&desk, &format!("hub --listen {top} --child east --rules rules.pl --record hub.mcap"));
+    until_it_prints(&desk, &format!("ask --hub {east} --hub-name east 'road(depot, gate, D)'"), "D = 7\n");
+    desk.expect(0, &format!("ask --hub {east} --hub-name east 'post(closed(gate))'"));
+    until_it_prints(&desk, &format!("ask --hub {top} 'closed(G)'"), "G = gate\n");
+    assert!(desk.expect(1, &format!("ask --hub {top} 'wind(W)'")).stderr.contains("nobody offers wind/1"));
+    assert_eq!(
+        desk.expect(0, &format!("ask --hub {top} --limit 2 'watch(every(0.1))'")).stdout,
+        "true\ntrue\n"
+    );
+    desk.refuses(&format!("ask --hub {top} 'X is 1 / 0'"), "division by zero");
+    desk.refuses(&format!("hub --listen {top}"), "cannot listen");
+    assert!(hub.interrupt().status.success());
+    desk.expect(0, "replay hub.mcap");
+}
+
+#[test]
+fn only_a_valid_key_gets_anything_and_only_under_its_own_name() {
+    let (desk, hub, impostor) = (Desk::new(), free_endpoint(), free_endpoint());
+    desk.write("rules.pl", RULES);
+    desk.expect(0, "keys keys operator rover revoked");
+    desk.expect(0, "keys foreign operator");
+    let copy = |from: &str, to: &str| desk.write(to, desk.read(from));
+    for (folder, own, pretended) in
+        [("borrowed", "rover", "operator"), ("posing", "rover", "hub"), ("old", "revoked", "revoked")]
+    {
+        ["pem", "key"].into_iter().for_each(|ending| {
+            copy(&format!("keys/{own}.{ending}"), &format!("{folder}/{pretended}.{ending}"))
+        });
+        copy("keys/ca.pem", &format!("{folder}/ca.pem"));
+    }
+    copy("keys/ca.pem", "foreign/ca.pem");
+    copy("keys/operator.pem", "posing/operator.pem");
+    fs::remove_file(desk.path("keys/revoked.pem")).unwrap();
+    let _hub = Process::start(&desk, &format!("hub --listen {hub} --keys keys --rules rules.pl"));
+    let _impostor = Process::start(&desk, &format!("hub --listen {impostor} --keys posing"));
+    until_it_prints(&desk, &format!("ask --hub {hub} --keys keys 'road(_, _, D)'"), "D = 7\n");
+
+    let others = ["", "--keys foreign", "--keys borrowed", "--keys old --name revoked"]
+        .map(|keys| format!("{hub} {keys}"));
+    for asker in others.into_iter().chain([format!("{impostor} --keys keys")]) {
+        assert_eq!(desk.expect(1, &format!("ask --timeout 1s --hub {asker} 'post(intruded)'")).stdout, "");
+    }
+    assert!(desk.expect(1, &format!("ask --hub {hub} --keys keys intruded")).stderr.contains("no solution"));
+    desk.refuses(&format!("ask --hub {hub} --keys keys --name nobody true"), "nobody.pem");
+    desk.refuses("keys keys ../up", "is not a name");
+}
+
+#[test]
+fn the_nearest_rover_goes_to_the_gate_once_although_the_hub_is_killed() {
+    let (desk, endpoint) = (Desk::new(), free_endpoint());
+    desk.write("rules.pl", RULES);
+    let start_hub = || Process::start(&desk, &format!("hub --listen {endpoint} --rules rules.pl"));
+    let hub = start_hub();
+    let rovers = [("far", 0), ("near", 16)].map(|(name, start_m)| {
+        desk.expect(0, &format!("init {name}"));
+        let file = format!("{name}/robot.toml");
+        let fleet = format!("\n[fleet]\nname = '{name}'\nhub = '{endpoint}'\non_loss = 'finish'\n");
+        // Timeouts that a loaded test machine does not reach.
+        let edits = [
+            ("laps = 1 ", "laps = 9 "),
+            ("command_timeout_ms = 200", "command_timeout_ms = 500"),
+            ("radio_timeout_ms = 200", "radio_timeout_ms = 1000"),
+            ("sensor_timeout_ms = 300", "sensor_timeout_ms = 1000"),
+        ];
+        desk.write(
+            &file,
+            edits.iter().fold(desk.read(&file), |text, (old, new)| text.replace(old, new)) + &fleet,
+        );
+        Process::start(&desk, &format!("rig {file} --run --start {start_m} --record {name}.mcap"))
+    });
+    until_it_prints(&desk, &format!("ask --hub {endpoint} 'free(R)'"), "R = far\nR = near\n");
+    assert!(
+        desk.expect(1, &format!("ask --hub {endpoint} 'do(near, go_to(moon))'"))
+            .stderr
+            .contains("unknown_place")
+    );
+
+    let request = Process::start(&desk, &format!("ask --hub {endpoint} --follow 90s 'send(gate, Rover)'"));
+    until_it_prints(&desk, &format!("ask --hub {endpoint} 'free(R)'"), "R = far\n");
+    drop(hub);
+    std::thread::sleep(Duration::from_secs(4));
+    let _hub = start_hub();
+    let done = request.wait();
+    assert_eq!(
+        (done.status.code(), String::from_utf8(done.stdout).unwrap().as_str()),
+        (Some(0), "Rover = near\n")
+    );
+
+    rovers.into_iter().for_each(|rover| _ = rover.interrupt());
+    for (name, jobs) in [("far", 0), ("near", 2)] {
+        desk.expect(0, &format!("replay {name}.mcap"));
+        let mut recording =
+            taktboard::recording::Recording::open(desk.path(&format!("{name}.mcap"))).unwrap();
+        let queue =
+            recording.layouts()[0].entries.iter().position(|entry| entry.name == "fleet-jobs").unwrap();
+        let events = std::iter::from_fn(|| recording.next_event().unwrap());
+        let is_job = |(_, event): &_| matches!(event, taktboard::recording::Event::Wrote { entry, .. } if *entry == queue);
+        assert_eq!(events.filter(is_job).count(), jobs, "{name}");
+    }
+}
