@@ -11,6 +11,7 @@ use taktboard_world::MotorCommand;
 use crate::config::Config;
 use crate::devices::{self, Ports, Sensed};
 use crate::files::{FileError, Flaw};
+use crate::fleet::{self, Uplink};
 use crate::route::{Course, Route};
 use crate::safety::{self, Fence, Presses, Request, Verdict};
 use crate::{Dashboard, Desk, Estimate, Instruction, Progress, dashboard, estimator, helm, lidar, navigator};
@@ -117,6 +118,8 @@ pub struct Robot {
     pub driver: Option<Driver>,
     /// The owner's way in and out.
     pub desk: Desk,
+    /// The way to its fleet, if it has one.
+    pub uplink: Uplink,
 }
 
 impl Robot {
@@ -142,7 +145,11 @@ impl Robot {
         safety::install(&mut system, board, config, fence, to_motor);
         let stops = course.iter().flat_map(|course| &course.stops).map(|stop| stop.0.clone()).collect();
         dashboard::install(&mut system, board, driver, stops, config.radio.is_some());
-        Self { system, board, driver, desk }
+        let uplink = Uplink::default();
+        if let Some((driver, course)) = driver.zip(course) {
+            fleet::install(&mut system, board, driver, config, &course, &uplink);
+        }
+        Self { system, board, driver, desk, uplink }
     }
 }
 

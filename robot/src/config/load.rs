@@ -22,13 +22,14 @@ impl Config {
             [imu.map(|it| &mut it.port), lidar.map(|it| &mut it.port), radio.map(|it| &mut it.port)];
         let corrections =
             config.corrections.iter_mut().flat_map(|it| [it.port.as_mut(), it.password_file.as_mut()]);
+        let keys = config.fleet.as_mut().and_then(|it| it.keys.as_mut());
         let always = [
             &mut config.route.file,
             &mut config.recording.directory,
             &mut config.motor.port,
             &mut config.gnss.port,
         ];
-        for named in optional.into_iter().chain(corrections).flatten().chain(always) {
+        for named in optional.into_iter().chain(corrections).flatten().chain(keys).chain(always) {
             *named = file.parent().unwrap_or(&file).join(&named);
         }
         Ok(config)

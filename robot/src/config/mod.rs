@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
+use taktboard_society::Endpoint;
 use taktboard_world::{MotorTimeout, Point, Vehicle};
 
 use crate::devices::Role;
@@ -49,6 +50,7 @@ table!(Config {
     lidar: Option<Lidar>,
     radio: Option<Radio>,
     corrections: Option<Corrections>,
+    fleet: Option<Fleet>,
     battery: Battery,
     safety: Safety = "Safety::default",
     control: Control = "Control::default",
@@ -150,6 +152,16 @@ table!(optional Corrections {
     baud: Option<u32> = None,
 });
 
+table!(Fleet {
+    name: String,
+    hub: Endpoint,
+    on_loss: OnLoss,
+    hub_name: String = "usual_hub",
+    keys: Option<PathBuf>,
+    full_v: Option<f64>,
+    rules: String = "String::new",
+});
+
 table!(Battery { warning_v: f64, critical_v: f64 });
 
 table!(optional Safety {
@@ -170,6 +182,10 @@ table!(optional Recording {
     quota_mb: u64 = 2000,
 });
 
+fn usual_hub() -> String {
+    "hub".into()
+}
+
 fn one_lap() -> u32 {
     1
 }
@@ -186,6 +202,7 @@ macro_rules! choice {
 }
 
 choice!(GnssProtocol { Nmea = "nmea", Ubx = "ubx" });
+choice!(OnLoss { Finish = "finish", Stop = "stop" });
 choice!(ImuProtocol { WitMotion = "witmotion" });
 choice!(LidarProtocol { Ld06 = "ld06", Rplidar = "rplidar" });
 choice!(RadioProtocol { Crsf = "crsf", Sbus = "sbus" });

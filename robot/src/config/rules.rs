@@ -1,5 +1,7 @@
 //! The values that `robot.toml` allows.
 
+use taktboard_society::{Rules, check_name};
+
 use super::Config;
 use crate::Place;
 use crate::safety::timeout_brakes;
@@ -77,11 +79,28 @@ impl Conflicts {
     }
 }
 
+fn fleet(config: &Config, found: &mut Conflicts) {
+    let Some(fleet) = &config.fleet else { return };
+    let mistakes = [
+        ("fleet.name", check_name(&fleet.name).err().map(|cause| cause.to_string())),
+        ("fleet.hub_name", check_name(&fleet.hub_name).err().map(|cause| cause.to_string())),
+        ("fleet.hub", fleet.hub.locator(fleet.keys.is_some()).err().map(|cause| cause.to_string())),
+        ("fleet.rules", fleet.rules.parse::<Rules>().err().map(|cause| format!("in its own {cause}"))),
+    ];
+    found.0.extend(
+        mistakes.into_iter().filter_map(|(key, cause)| Some((key.into(), format!("is wrong: {}", cause?)))),
+    );
+    found.demand(fleet.name != fleet.hub_name, "fleet.name", "differ from the hub's");
+    let is_fuller = fleet.full_v.is_none_or(|full_v| (config.battery.warning_v..=200.0).contains(&full_v));
+    found.demand(is_fuller, "fleet.full_v", "be from `battery.warning_v` to 200");
+}
+
 /// The keys whose values do not fit together, each with its cause.
 pub(super) fn conflicts(config: &Config) -> Vec<(String, String)> {
     let mut found = Conflicts::default();
     motion(config, &mut found);
     devices(config, &mut found);
+    fleet(config, &mut found);
     let (battery, safety, polygon) = (&config.battery, &config.safety, &config.fence.polygon);
     found.demand(battery.critical_v < battery.warning_v, "battery.critical_v", "be below `warning_v`");
     let corners_are_places =

@@ -65,6 +65,22 @@ pub(super) fn check_password(blueprint: &Blueprint, ports: &Ports) -> anyhow::Re
     Ok(())
 }
 
+#[cfg(feature = "network")]
+fn join_fleet(robot: &Robot, blueprint: &Blueprint) -> anyhow::Result<()> {
+    if let Some(fleet) = blueprint.config.fleet.as_ref().filter(|_| robot.driver.is_some()) {
+        let network = taktboard_society::Network::new(&fleet.name, fleet.keys.clone())?;
+        network.connect(&fleet.hub_name, &fleet.hub)?;
+        robot.uplink.plug(network);
+    }
+    Ok(())
+}
+
+#[cfg(not(feature = "network"))]
+fn join_fleet(_: &Robot, blueprint: &Blueprint) -> anyhow::Result<()> {
+    anyhow::ensure!(blueprint.config.fleet.is_none(), crate::commands::fleet::NO_NETWORK);
+    Ok(())
+}
+
 impl Options {
     /// The same options, for another process.
     pub fn arguments(&self) -> Vec<OsString> {
@@ -130,6 +146,7 @@ impl Options {
             Err(cause) => console::log(format_args!("`takt top` and --view cannot attach: {cause}")),
         }
         let _view = self.view.serve(|| super::showing::subject(blueprint, monitor.unwrap_or_default()))?;
+        join_fleet(&robot, blueprint)?;
         let run = self.equip(&mut robot, blueprint, &ports)?;
         robot.system.log_incidents(true);
 

@@ -1,0 +1,245 @@
+//! The vehicle as a member of a fleet: what it tells, and which jobs it takes.
+//!
+//! All that the network and the rules can reach is the navigator's instructions. Arming goes through
+//! the radio or the owner's socket alone.
+
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use taktboard::{Context, Entry, Outcome, Queue, System, Time};
+use taktboard_driving::{Driver, Hindrance};
+use taktboard_society::{
+    self as society, Facts, Job, Mailbox, Member, MemberSettings, Message, Policy, Rules, Term, Transport,
+};
+
+use crate::config::{Config, Fleet, OnLoss};
+use crate::route::Course;
+use crate::safety::Mode;
+use crate::{Board, Errand, Instruction, Progress};
+
+const MAILBOX: usize = 64;
+const PERIOD: Duration = Duration::from_millis(100);
+const DEADLINE: Duration = Duration::from_millis(500);
+/// The navigator has this long to take up an instruction.
+const UPTAKE: Duration = Duration::from_secs(1);
+const STANDING_MPS: f64 = 0.1;
+/// A lithium cell is full at 4.2 V and empty at 3.3 V.
+const FULL_PER_CRITICAL: f64 = 4.2 / 3.3;
+
+/// The vehicle's transport. It carries nothing until one is plugged in, as in a replay.
+#[derive(Clone, Default)]
+pub struct Uplink(Arc<OnceLock<Box<dyn Transport>>>);
+
+impl Uplink {
+    /// Call it once, before the system starts.
+    pub fn plug(&self, transport: impl Transport) {
+        self.0.get_or_init(|| Box::new(transport));
+    }
+}
+
+impl Transport for Uplink {
+    fn send(&self, message: &Message, now: Time) {
+        self.0.get().into_iter().for_each(|transport| transport.send(message, now));
+    }
+
+    fn receive(&self, now: Time, patience: Duration) -> Option<Message> {
+        self.0.get()?.receive(now, patience)
+    }
+
+    fn waits(&self) -> bool {
+        true
+    }
+
+    fn session(&self) -> u64 {
+        self.0.get().map_or(0, |transport| transport.session())
+    }
+}
+
+/// The value of the entry `fleet-duty`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+struct Duty {
+    /// With its stop, and when it was accepted.
+    job: Option<(Job, usize, Time)>,
+    /// Why the vehicle would refuse a job now.
+    hindrance: Option<String>,
+}
+
+struct Foreman {
+    board: Board,
+    driver: Driver,
+    course: Arc<Course>,
+    fleet: society::Fleet,
+    jobs: Queue<Job>,
+    duty: Entry<Duty>,
+    on_loss: OnLoss,
+    reach_m: f64,
+}
+
+/// How far the vehicle has to drive to a stop, if it can get there.
+fn distance_m(course: &Course, progress: &Progress, stop: usize, reach_m: f64) -> Option<f64> {
+    let ahead_m = course.stops[stop].1 - progress.along_m + reach_m;
+    let ahead_m = if course.closed { ahead_m.rem_euclid(course.length_m()) } else { ahead_m };
+    (ahead_m >= 0.0).then_some((ahead_m - reach_m).max(0.0))
+}
+
+fn stop_of(course: &Course, action: &Term) -> Option<usize> {
+    let ("go_to", [place]) = action.parts() else { return None };
+    course
+        .stops
+        .iter()
+        .position(|(name, _)| Some(name.as_str()) == place.name() || *name == place.to_string())
+}
+
+/// Adds the mailbox and the modules `fleet-member`, `fleet-foreman` and `policy`.
+pub(crate) fn install(
+    system: &mut System,
+    board: Board,
+    driver: Driver,
+    config: &Config,
+    course: &Arc<Course>,
+    uplink: &Uplink,
+) {
+    let Some(Fleet { name, hub_name, on_loss, full_v, rules, .. }) = &config.fleet else { return };
+    let (duty, me, reach_m) = (system.entry::<Duty>("fleet-duty"), Term::atom(name), config.vehicle.length_m);
+    let (empty_v, own_course) = (config.battery.critical_v, course.clone());
+    let full_v = full_v.unwrap_or(empty_v * FULL_PER_CRITICAL);
+    let [rover, free, charged, distant] = [(); 4].map(|()| me.clone());
+    let percent = move |volts: f64| {
+        Term::Integer((100.0 * (volts - empty_v) / (full_v - empty_v)).clamp(0.0, 100.0).round() as i64)
+    };
+    let distances = move |progress: &Progress| {
+        let row = |(stop, (name, _)): (usize, &(String, f64))| {
+            let metres = (10.0 * distance_m(&own_course, progress, stop, reach_m)?).round() / 10.0;
+            Some(vec![distant.clone(), Term::atom(name), metres.into()])
+        };
+        own_course.stops.iter().enumerate().filter_map(row).collect()
+    };
+    let facts = Facts::default()
+        .rows("rover", duty, move |_| vec![vec![rover.clone()]])
+        .rows("free", duty, move |duty| {
+            duty.hindrance.is_none().then(|| vec![free.clone()]).into_iter().collect()
+        })
+        .rows("battery", board.sensed.motor, move |motor| {
+            vec![vec![charged.clone(), percent(motor.battery_v)]]
+        })
+        .rows("distance", board.progress, distances)
+        .entry("progress", board.progress)
+        .entry("estimate", board.estimate);
+
+    let rules: Rules = rules.parse().unwrap_or_default();
+    let mut settings = MemberSettings::new(hub_name);
+    let any = || Term::Variable("_".into());
+    settings.rules = rules.clone();
+    settings.capabilities = vec![
+        Term::compound("rover", [me.clone()]),
+        Term::compound("free", [me.clone()]),
+        Term::compound("battery", [me.clone(), any()]),
+        Term::compound("distance", [me, any(), any()]),
+        Term::compound("do", [Term::compound("go_to", [any()])]),
+    ];
+    let mut mailbox = Mailbox::new(system, name, MAILBOX);
+    let mut member = Member::new(system, &mut mailbox, settings, facts.clone());
+    let (fleet, jobs) = (member.fleet(), member.jobs(system));
+    let foreman =
+        Foreman { board, driver, course: course.clone(), fleet, jobs, duty, on_loss: *on_loss, reach_m };
+    let module =
+        system.module("fleet-foreman", move |cx: &mut Context| foreman.activate(cx)).every(PERIOD).on(jobs);
+    let module = module
+        .reads(board.verdict)
+        .reads(board.progress)
+        .reads(board.estimate)
+        .reads(driver.situation)
+        .reads(fleet.contact);
+    module
+        .reads(duty)
+        .writes(duty)
+        .writes(fleet.errands)
+        .writes(board.instructions)
+        .deadline(DEADLINE)
+        .stateless();
+    member.staff(system);
+    mailbox.connect(system, uplink.clone());
+
+    let course = course.clone();
+    Policy::new(rules, facts).staff(system, board.instructions, move |wish| match wish.parts() {
+        ("pause", []) => Some(Instruction::Pause),
+        ("home", []) => course.closed.then_some(Instruction::Home),
+        _ => stop_of(&course, wish).map(Instruction::Visit),
+    });
+}
+
+impl Foreman {
+    fn activate(&self, cx: &mut Context) -> Outcome {
+        let before = cx.read(self.duty);
+        let mut job = before.and_then(|duty| duty.job.clone());
+        let progress = cx.read(self.board.progress).copied().unwrap_or_default();
+        let hindrance = match progress.errand {
+            _ if cx.read(self.board.verdict).is_none_or(|verdict| verdict.mode != Mode::Auto) => {
+                Some("not_in_auto")
+            }
+            _ if progress.paused => Some("paused"),
+            Some(Errand::Recharge) => Some("battery_low"),
+            Some(Errand::Home) => Some("going_home"),
+            _ => None,
+        };
+        if let Some((current, stop, since)) = &job
+            && let Some(end) = self.end_of(cx, &progress, hindrance, *stop, *since)?
+        {
+            let told = end.map_or_else(
+                |why| society::Errand::Fail(current.clone(), Term::atom(why)),
+                |()| society::Errand::Done(current.clone(), Term::atom("arrived")),
+            );
+            cx.push(self.fleet.errands, told)?;
+            job = None;
+        }
+        while let Some(offer) = cx.take(self.jobs) {
+            let stop = stop_of(&self.course, &offer.action).ok_or("unknown_place");
+            let stop = stop.and_then(|stop| {
+                distance_m(&self.course, &progress, stop, self.reach_m).map(|_| stop).ok_or("behind_me")
+            });
+            match hindrance.or(job.as_ref().map(|_| "busy")).map_or(stop, Err) {
+                Ok(stop) => {
+                    cx.push(self.board.instructions, Instruction::Visit(stop))?;
+                    cx.push(self.fleet.errands, society::Errand::Accept(offer.clone()))?;
+                    job = Some((offer.clone(), stop, cx.now()));
+                }
+                Err(why) => {
+                    cx.push(self.fleet.errands, society::Errand::Refuse(offer.clone(), Term::atom(why)))?
+                }
+            }
+        }
+        let duty = Duty { hindrance: hindrance.or(job.as_ref().map(|_| "busy")).map(String::from), job };
+        if before != Some(&duty) {
+            cx.write(self.duty, duty);
+        }
+        Ok(())
+    }
+
+    /// Whether the job is over, and if it has failed, why.
+    fn end_of(
+        &self,
+        cx: &mut Context,
+        progress: &Progress,
+        hindrance: Option<&'static str>,
+        stop: usize,
+        since: Time,
+    ) -> Result<Option<Result<(), &'static str>>, taktboard::Failure> {
+        if self.on_loss == OnLoss::Stop && cx.read(self.fleet.contact) != Some(&true) {
+            cx.push(self.board.instructions, Instruction::Pause)?;
+            return Ok(Some(Err("link_lost")));
+        }
+        let place = self.course.pose(self.course.stops[stop].1).position;
+        let is_there = cx.read(self.board.estimate).is_some_and(|it| {
+            it.state.speed_mps < STANDING_MPS && it.state.position.distance(place) < 4.0 * self.reach_m
+        });
+        let has_arrived = is_there
+            && cx.read(self.driver.situation).is_some_and(|it| it.hindrance == Some(Hindrance::Arrived));
+        Ok(match hindrance {
+            Some(why) => Some(Err(why)),
+            None if progress.errand == Some(Errand::Visit(stop)) => has_arrived.then_some(Ok(())),
+            None => (cx.now().since(since) > UPTAKE).then_some(Err("overruled")),
+        })
+    }
+}
