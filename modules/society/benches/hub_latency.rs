@@ -1,6 +1,6 @@
 //! A request through a hub to an agent and back, against two of Zenoh's own round trips.
 //!
-//! Both cross a loopback TCP link four times. The hub and the agent each run on a board, as in `takt`.
+//! Both cross a loopback TCP link four times. The hub runs on a board, as in `takt hub`.
 #![allow(clippy::disallowed_methods, reason = "it measures")]
 
 use std::net::TcpListener;
@@ -59,7 +59,17 @@ fn start(name: &str, network: Network, staff: impl FnOnce(&mut System, &mut Mail
     Ok(system.start()?)
 }
 
-fn through_a_hub() -> Fallible<impl FnMut() -> Fallible<()>> {
+/// An agent that is one plain thread.
+fn serve(mut client: Client, network: &Network) {
+    let start = Instant::now();
+    loop {
+        client.advance_to(start.elapsed().into());
+        client.take_messages().iter().for_each(|message| network.send(message, Time::ZERO));
+        network.receive(Time::ZERO, 10 * TICK).into_iter().for_each(|message| client.receive(&message));
+    }
+}
+
+fn through_a_hub(agent_has_board: bool) -> Fallible<impl FnMut() -> Fallible<()>> {
     let endpoint: Endpoint = free_endpoint()?.parse()?;
     let [hub, rover, operator] = ["hub", "rover", "operator"].map(|name| Network::new(name, None));
     let (hub, rover, operator) = (hub?, rover?, operator?);
@@ -69,16 +79,20 @@ fn through_a_hub() -> Fallible<impl FnMut() -> Fallible<()>> {
     let facilitator = Facilitator::new("hub", 0, FacilitatorSettings::default())?;
     let hub = start("hub", hub, |system, mailbox| {
         let places = facilitator.staff(system, mailbox);
-        if std::env::var("NEAR").is_ok() {
-            system.configure(places.module).deadline(TICK);
-        }
+
         system.sink("log", places.notes, |_: Option<&Note>| {});
     })?;
     let (mut settings, goal) = (MemberSettings::new("hub"), "battery(rover, B)".parse::<Term>()?);
     (settings.capabilities, settings.rules) = (vec![goal.clone()], "battery(rover, 80).".parse()?);
-    let rover = start("rover", rover, |system, mailbox| {
-        Member::new(system, mailbox, settings, Facts::default()).staff(system)
-    })?;
+    let rover = match agent_has_board {
+        true => Some(start("rover", rover, |system, mailbox| {
+            Member::new(system, mailbox, settings, Facts::default()).staff(system)
+        })?),
+        false => {
+            std::thread::spawn(move || serve(Client::new("rover", 0, settings), &rover));
+            None
+        }
+    };
 
     let mut client = Client::new("operator", 0, MemberSettings::new("hub"));
     Ok(move || {
@@ -94,26 +108,30 @@ fn through_a_hub() -> Fallible<impl FnMut() -> Fallible<()>> {
 }
 
 fn main() -> Fallible<()> {
-    let (mut alone, mut hub) = (zenoh_alone()?, through_a_hub()?);
-    std::thread::sleep(Duration::from_secs(2));
-    let mut times = [Vec::new(), Vec::new()];
-    for _ in 0..ROUNDS {
-        for (case, times) in
-            [&mut alone as &mut dyn FnMut() -> Fallible<()>, &mut hub].into_iter().zip(&mut times)
-        {
-            std::thread::sleep(PAUSE);
-            let start = Instant::now();
-            case()?;
-            times.push(start.elapsed());
+    for (agent_has_board, agent) in [(false, "a plain thread"), (true, "a board")] {
+        let (mut alone, mut hub) = (zenoh_alone()?, through_a_hub(agent_has_board)?);
+        std::thread::sleep(Duration::from_secs(2));
+        let mut times = [Vec::new(), Vec::new()];
+        for _ in 0..ROUNDS {
+            for (case, times) in
+                [&mut alone as &mut dyn FnMut() -> Fallible<()>, &mut hub].into_iter().zip(&mut times)
+            {
+                std::thread::sleep(PAUSE);
+                let start = Instant::now();
+                case()?;
+                times.push(start.elapsed());
+            }
         }
-    }
-    times.iter_mut().for_each(|times| times.sort_unstable());
-    for percent in [50, 90, 99] {
-        let [alone, hub] = [0, 1].map(|case| times[case][ROUNDS * percent / 100]);
-        println!(
-            "p{percent}: two round trips {alone:.0?}, a request {hub:.0?}, ratio {:.2}",
-            hub.div_duration_f64(alone)
-        );
+        times.iter_mut().for_each(|times| times.sort_unstable());
+        println!("The agent is {agent}");
+        for percent in [50, 90, 99] {
+            let [alone_us, hub_us] =
+                [0, 1].map(|case| times[case][ROUNDS * percent / 100].as_secs_f64() * 1e6);
+            println!(
+                "  p{percent}: two round trips {alone_us:.0} µs, a request {hub_us:.0} µs, ratio {:.2}",
+                hub_us / alone_us
+            );
+        }
     }
     Ok(())
 }
