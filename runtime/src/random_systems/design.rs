@@ -118,6 +118,9 @@ impl Design {
         for (number, place) in design.places.iter_mut().enumerate() {
             place.screens_reads &= design.jobs.iter().any(|job| job.reads.contains(&number));
         }
+        // A guard that holds again sends its job back to the items that waited, which can close a cycle too.
+        design.has_cycles |=
+            (0..jobs).any(|job| !design.jobs[job].takes.is_empty() && design.jobs[job].guard >= Some(job));
         design
     }
 
