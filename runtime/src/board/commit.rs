@@ -74,7 +74,7 @@ impl Board {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn write(&mut self, entry: usize, offer: usize, value: Shared, by: Authorship, direct: bool) {
         let cell = &mut self.cells[entry];
         if cell.is_queue() && cell.room() == 0 {
@@ -87,6 +87,7 @@ impl Board {
     }
 
     /// Journals the requests, and turns those for the reaction table into one write of it.
+    #[inline(never)]
     fn note_requests(&mut self, frame: &mut Frame) {
         let mut edited = None;
         for &request in &frame.modification.requests {
@@ -105,6 +106,7 @@ impl Board {
         }
     }
 
+    #[inline(never)]
     fn remove(&mut self, taken: Taken) {
         let items = &mut self.cells[taken.entry].items;
         let mut position = 0;
@@ -124,6 +126,7 @@ impl Board {
         }
     }
 
+    #[cold]
     fn blame(&mut self, taken: Taken, module: ModuleId, now: Time) {
         let items = &mut self.cells[taken.entry].items;
         let before = items.len();

@@ -218,6 +218,7 @@ impl Frame {
     }
 
     /// The time of the newest reading behind this activation's writes.
+    #[inline]
     pub fn origin(&self) -> Time {
         let mut newest = self.modification.origin;
         let mut consider = |held: &Held| {
@@ -239,6 +240,7 @@ impl Frame {
     }
 
     /// Lets go of every slot, ready for the next activation.
+    #[inline]
     pub fn clear(&mut self) {
         self.snapshot.entries.iter_mut().for_each(|port| port.held = None);
         self.snapshot.queues.iter_mut().for_each(|port| port.items.clear());

@@ -41,6 +41,7 @@ impl Board {
         }
     }
 
+    #[inline(never)]
     pub(super) fn screen_write(&mut self, entry: usize, offer: usize, value: Shared, by: Authorship) {
         self.outbox.record(|| Record::Proposed { entry, value: value.clone() });
         self.write_if_allowed(entry, offer, value, by);

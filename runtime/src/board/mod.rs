@@ -84,6 +84,7 @@ impl Board {
     }
 
     /// Removes the values whose time is up.
+    #[inline(never)]
     pub fn expire(&mut self, now: Time) {
         let mut any = false;
         self.next_expiry = Time::NEVER;
@@ -112,7 +113,7 @@ impl Board {
     }
 
     /// The caller has made sure that a queue has room.
-    #[inline]
+    #[inline(always)] // Or the value and its stamp are copied twice, which stalls on store forwarding.
     fn store(&mut self, entry: usize, offer: usize, held: Held) {
         let cell = &mut self.cells[entry];
         if cell.is_queue() {
@@ -126,12 +127,18 @@ impl Board {
             }
             self.next_expiry = self.next_expiry.min(expires);
         }
-        let before = cell.current().map(|held| held.stamp.version);
-        cell.offers[offer] = Some(held);
-        self.arbitrate(entry, before, committed);
+        if cell.chooser.is_some() {
+            let before = cell.current().map(|held| held.stamp.version);
+            cell.offers[offer] = Some(held);
+            return self.arbitrate(entry, before, committed);
+        }
+        let _displaced = cell.offers[offer].replace(held);
+        if cell.chosen.is_none_or(|chosen| offer <= chosen) {
+            cell.chosen = Some(offer);
+            self.mark_changed(entry);
+        }
     }
 
-    #[inline]
     fn arbitrate(&mut self, entry: usize, version_before: Option<u64>, now: Time) {
         if !self.cells[entry].arbitrate() {
             self.report(now, None, Event::ChooserPanicked { entry, message: panic_message() });
@@ -141,6 +148,7 @@ impl Board {
         }
     }
 
+    #[inline]
     fn mark_changed(&mut self, entry: usize) {
         if !self.changed.contains(&entry) {
             self.changed.push(entry);

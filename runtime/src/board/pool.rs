@@ -51,8 +51,13 @@ impl Pool {
         }
     }
 
+    #[inline]
     fn free_slot(&mut self) -> usize {
-        let is_free = |slot: &Shared| Arc::strong_count(slot) == 1;
+        let front = self.round.is_none().then(|| self.slots.iter().position(is_free));
+        front.flatten().unwrap_or_else(|| self.search_round())
+    }
+
+    fn search_round(&mut self) -> usize {
         if let Some(Round { cursor, length }) = &mut self.round {
             for _ in 0..PROBES.min(*length) {
                 *cursor = (*cursor + 1) % *length;
@@ -75,6 +80,11 @@ impl Pool {
         self.round = self.round.map(|_| Round { cursor: index, length: self.slots.len() });
         index
     }
+}
+
+#[inline]
+fn is_free(slot: &Shared) -> bool {
+    Arc::strong_count(slot) == 1
 }
 
 #[cfg(test)]

@@ -12,7 +12,6 @@ use crate::{Inhibition, ModuleId, State, Time};
 const CYCLE_ALLOWANCE: u32 = 8;
 /// Polls of a blocking source in one tick.
 const POLL_ALLOWANCE: u32 = 64;
-const DEFAULT_PATIENCE: Duration = Duration::from_millis(500);
 
 impl Control {
     /// Starts an activation, if one is due. The calls between two ticks come to an end.
@@ -39,8 +38,15 @@ impl Control {
     }
 
     /// Acts on the entries that changed: checks guards and, if `wake` is set, fires triggers.
-    #[inline]
+    #[inline(always)]
     pub fn propagate(&mut self, now: Time, wake: bool) {
+        if !self.board.changed.is_empty() {
+            self.propagate_changes(now, wake);
+        }
+    }
+
+    #[inline(never)]
+    fn propagate_changes(&mut self, now: Time, wake: bool) {
         let mut position = 0;
         while let Some(&entry) = self.board.changed.get(position) {
             position += 1;
@@ -55,12 +61,7 @@ impl Control {
         self.board.changed.clear();
     }
 
-    /// How long a module may go on after its deadline before it counts as hung.
-    pub(super) fn patience(&self, module: ModuleId) -> Duration {
-        let default = if self.wiring.job_of(module).blocking { Duration::MAX } else { DEFAULT_PATIENCE };
-        self.wiring.module(module).hang_after.unwrap_or(default)
-    }
-
+    #[inline(never)]
     fn recheck_guard(&mut self, job: usize, now: Time) {
         if let Some(module) = self.jobs[job].active {
             if !self.guard_holds(job, now) {
@@ -119,14 +120,13 @@ impl Control {
 
     #[inline]
     fn start(&mut self, module: ModuleId, job: usize, now: Time) -> Box<Frame> {
-        let patience = self.patience(module);
         let deadline = self.jobs[job].deadline.map(|deadline| now + deadline);
         let member = &mut self.members[module.index()];
         member.status.state = State::Running;
         member.status.activations += 1;
         member.started = now;
         member.deadline = deadline.unwrap_or(Time::NEVER);
-        member.hangs_at = deadline.unwrap_or(now) + patience;
+        member.hangs_at = deadline.unwrap_or(now).plus_nanos(member.patience_ns);
         member.reprieves = 0;
         let mut frame = member.frame.take().expect("an idle module has its frame");
         frame.ticket = Ticket {

@@ -21,6 +21,8 @@ use crate::system::{Guard, Settings, Wiring};
 use crate::time::nanos;
 use crate::{Fault, Inhibition, Injection, ModuleId, SafeCause, State, Status, Time};
 
+const DEFAULT_PATIENCE: Duration = Duration::from_millis(500);
+
 pub(crate) struct Control {
     pub wiring: Arc<Wiring>,
     pub board: Board,
@@ -68,6 +70,8 @@ struct Member {
     frame: Option<Box<Frame>>,
     started: Time,
     deadline: Time,
+    /// How long it may go on after its deadline before it counts as hung.
+    patience_ns: u64,
     hangs_at: Time,
     /// How often this activation got more time because the control unit itself had stalled.
     reprieves: u8,
@@ -171,11 +175,15 @@ impl Control {
         self.board.outbox.report(Incident { at, module: Some(module), activation, event });
     }
 
-    #[inline]
+    #[inline(always)]
     fn publish_status(&mut self, module: ModuleId, now: Time) {
-        if self.members[module.index()].status_slots.is_none() {
-            return;
+        if self.members[module.index()].status_slots.is_some() {
+            self.put_status(module, now);
         }
+    }
+
+    #[inline(never)]
+    fn put_status(&mut self, module: ModuleId, now: Time) {
         let status = self.status(module);
         if let Some((entry, slots)) = &mut self.members[module.index()].status_slots {
             self.board.put(*entry, slots.fill(|slot| *slot = Some(status)), now);
@@ -191,7 +199,9 @@ impl Member {
             own.map(|injection| (injection.at, injection.fault)).collect();
         injections.sort_by_key(|&(at, _)| at);
         injections.reverse();
+        let default_patience = if wiring.job_of(module).blocking { Duration::MAX } else { DEFAULT_PATIENCE };
         Member {
+            patience_ns: nanos(spec.hang_after.unwrap_or(default_patience)),
             status: Status::default(),
             frame: Some(Frame::new(wiring, module)),
             started: Time::ZERO,

@@ -77,15 +77,15 @@ impl Control {
         }
     }
 
+    #[inline(never)]
     fn supervise(&mut self, now: Time) {
         let stalled = now.since(self.next_event()) > STALL;
         let mut position = 0;
         while let Some(&module) = self.running.get(position) {
-            let patience = self.patience(module);
             let member = &mut self.members[module.index()];
             if stalled && member.reprieves < MAX_REPRIEVES {
                 member.reprieves += 1;
-                member.hangs_at = member.hangs_at.max(now + patience);
+                member.hangs_at = member.hangs_at.max(now.plus_nanos(member.patience_ns));
             }
             let hung = now >= member.hangs_at;
             if now > member.deadline {

@@ -38,6 +38,7 @@ impl Control {
         self.board.settle(&mut frame, discard, blamed, now);
         self.conclude(module, discard, now);
         match discard {
+            None if frame.modification.requests.is_empty() => {}
             None => self.grant_requests(&frame, now),
             Some(discard) => self.follow_up(&frame, discard, overran, now),
         }
@@ -48,6 +49,7 @@ impl Control {
     }
 
     /// Decides that the module's running activation will be discarded. The first cause stands.
+    #[cold]
     pub(super) fn inhibit(&mut self, module: ModuleId, cause: Inhibition, now: Time) {
         let member = &mut self.members[module.index()];
         if member.status.state != State::Running {
@@ -68,7 +70,7 @@ impl Control {
     }
 
     /// Closes the books on an activation, and signals its followers.
-    #[inline]
+    #[inline(always)]
     pub(super) fn conclude(&mut self, module: ModuleId, discard: Option<Discard>, now: Time) {
         let member = &mut self.members[module.index()];
         let status = &mut member.status;
@@ -83,7 +85,9 @@ impl Control {
         } else {
             status.discards += 1;
         }
-        self.running.retain(|&other| other != module);
+        if self.running.pop_if(|last| *last == module).is_none() {
+            self.running.retain(|&other| other != module);
+        }
         let job = self.wiring.module(module).job;
         self.jobs[job].active.take_if(|active| *active == module);
         self.triggers.reconsider(job);
@@ -98,7 +102,7 @@ impl Control {
         }
     }
 
-    #[inline]
+    #[inline(never)]
     fn grant_requests(&mut self, frame: &Frame, now: Time) {
         for &request in &frame.modification.requests {
             match request {

@@ -63,6 +63,7 @@ impl Journal {
         )
     }
 
+    #[inline(never)] // Keeps the paths of a run without a recording short.
     pub fn push(&mut self, record: Record<Shared>) {
         if self.in_gap || self.ring.is_full() {
             self.in_gap = true;
@@ -124,7 +125,7 @@ impl Outbox {
         (Outbox { journal: None, incidents, reported: 0, unreported: 0 }, consumer)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn record(&mut self, record: impl FnOnce() -> Record<Shared>) {
         if let Some(journal) = &mut self.journal {
             journal.push(record());

@@ -5,12 +5,19 @@ use std::sync::Arc;
 use super::{Context, Message, Module, Outcome, Probe, SafeCause, Saved};
 use crate::board::{Frame, Signal};
 use crate::contain::{contain, panic_message};
+use crate::prefetch::{prefetch, prefetch_code};
 use crate::system::Wiring;
 use crate::{Fault, Time};
 
 /// A module, source or sink, as the clocks see it.
 pub(crate) trait Body: Send {
     fn run(&mut self, cx: &mut Context<'_>) -> Outcome;
+
+    /// Fetches its state and the start of its code into the cache.
+    fn warm(&self) {
+        prefetch(self);
+        prefetch_code(Self::run as *const u8);
+    }
 
     fn save(&self, _: &mut Saved) {}
 

@@ -174,10 +174,12 @@ impl<'a> Context<'a> {
         address.index
     }
 
+    #[inline]
     fn own_port(&mut self, address: Address) -> &mut WritePort {
         self.port(self.own(address))
     }
 
+    #[inline]
     fn held(&self, entry: usize) -> Option<&'a Held> {
         match self.snapshot.entries.iter().find(|port| port.entry == entry) {
             Some(port) => port.held.as_ref(),
@@ -185,6 +187,7 @@ impl<'a> Context<'a> {
         }
     }
 
+    #[inline]
     fn port(&mut self, entry: usize) -> &mut WritePort {
         match self.modification.writes.iter().position(|port| port.entry == entry) {
             Some(port) => &mut self.modification.writes[port],

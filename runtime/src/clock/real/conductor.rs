@@ -15,7 +15,6 @@ use crate::clock::FLUSH_TIME;
 use crate::control::{Control, Stop};
 use crate::desk::Hatch;
 use crate::module::{InhibitionFlag, Instance, Probe};
-use crate::prefetch::prefetch;
 use crate::{ModuleId, Time};
 
 /// So many threads can be roused within so much time.
@@ -109,15 +108,28 @@ impl Conductor {
         if !self.crew.needs_control_core(&self.control) {
             self.stopwatch.end(now);
             if now >= self.timer.spin_begins(tick) {
-                if self.timer.prepare(epoch, tick) && self.rouse_threads(epoch, until) {
-                    return epoch.now();
-                }
-                self.keep_warm(epoch, until);
-                return Timer::spin(epoch, &self.hall.control_bell, until);
+                return self.await_tick(epoch, now, until);
             }
             until = until.min(self.timer.spin_begins(tick));
         }
         self.hall.control_bell.wait(epoch.timespec(until));
+        epoch.now()
+    }
+
+    /// One piece of the spin before a tick. All but the last are rehearsals, and the turn of the loop
+    /// between two keeps its own code warm as well.
+    #[inline]
+    fn await_tick(&mut self, epoch: Epoch, now: Time, until: Time) -> Time {
+        let is_cold = self.timer.prepare(epoch, self.control.next_tick);
+        if is_cold && self.rouse_threads(epoch, until) {
+            return epoch.now();
+        }
+        let (now, margin) =
+            if is_cold { (epoch.now(), COLD_REHEARSAL_TIME) } else { (now, WARM_REHEARSAL_TIME) };
+        if until.since(now) <= margin {
+            return Timer::spin(epoch, &self.hall.control_bell, until);
+        }
+        self.rehearse(epoch);
         epoch.now()
     }
 
@@ -132,19 +144,16 @@ impl Conductor {
         roused
     }
 
-    /// Fills most of the spin with rehearsals, which keep code, data and branch history warm.
-    fn keep_warm(&mut self, epoch: Epoch, until: Time) {
-        let mut margin = COLD_REHEARSAL_TIME;
-        while until.since(epoch.now()) > margin && !self.hall.control_bell.is_rung() {
-            self.understudy.rehearse(epoch);
-            for &module in &self.recent {
-                self.control.warm(module);
-                self.instances[module.index()]
-                    .iter()
-                    .flat_map(|instance| &instance.body)
-                    .for_each(|body| prefetch(&**body));
-            }
-            margin = WARM_REHEARSAL_TIME;
+    /// Keeps code, data and branch history warm.
+    #[inline(never)]
+    fn rehearse(&mut self, epoch: Epoch) {
+        self.understudy.rehearse(epoch);
+        for &module in &self.recent {
+            self.control.warm(module);
+            self.instances[module.index()]
+                .iter()
+                .flat_map(|instance| &instance.body)
+                .for_each(|body| body.warm());
         }
     }
 
