@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use pacing::{PERIOD_NS, Percentiles, TICKER_PRIORITY, WARM_UP_TICKS};
+use pacing::{PERIOD_NS, PHASE_NS, Percentiles, TICKER_PRIORITY, WARM_UP_TICKS};
 
 use crate::process;
 use crate::rounds::Run;
@@ -13,8 +13,9 @@ pub fn run(ticks: u64) -> Result<Run> {
     // `--verbose` prints every sample. Its histogram would need ten million bins in nanoseconds.
     let arguments = format!(
         "--quiet --verbose --nsecs --mlockall --threads=1 --priority={TICKER_PRIORITY} \
-         --affinity={ticking_core} --mainaffinity={printing_core} --interval={} --loops={}",
+         --affinity={ticking_core} --mainaffinity={printing_core} --interval={} --secaligned={} --loops={}",
         PERIOD_NS / 1000,
+        PHASE_NS / 1000,
         WARM_UP_TICKS + ticks,
     );
     let finished = process::run(Path::new("cyclictest"), &arguments, ticks)?;

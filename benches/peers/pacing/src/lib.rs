@@ -6,4 +6,4 @@ mod ticker;
 
 pub use realtime::{Priorities, TICKER_PRIORITY, check_permissions, first_and_last_core, spawn_stage};
 pub use report::{Percentiles, Report};
-pub use ticker::{Arrival, PERIOD_NS, Pacing, STAGES, WARM_UP_TICKS, now_ns};
+pub use ticker::{Arrival, PERIOD_NS, PHASE_NS, Pacing, STAGES, WARM_UP_TICKS, now_ns};

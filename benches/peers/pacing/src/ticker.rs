@@ -12,6 +12,8 @@ use crate::{Percentiles, Report};
 pub const STAGES: usize = 4;
 /// The tick's period: 1 kHz.
 pub const PERIOD_NS: u64 = 1_000_000;
+/// How far the ticks lie behind whole milliseconds, where the kernel's own tick would delay them.
+pub const PHASE_NS: u64 = 400_000;
 /// Ticks that run before the measured ones, while threads start and caches fill.
 pub const WARM_UP_TICKS: u64 = 100;
 
@@ -61,7 +63,7 @@ impl Pacing {
         let [mut lateness_ns, mut chain_ns, mut tick_ns] =
             std::array::from_fn(|_| Vec::with_capacity(self.ticks as usize));
         let mut skipped_ticks = 0;
-        let mut due_ns = now_ns() + PERIOD_NS;
+        let mut due_ns = (now_ns() + PERIOD_NS).next_multiple_of(PERIOD_NS) + PHASE_NS;
         for tick in 0..WARM_UP_TICKS + self.ticks {
             // Far apart, so that no stale or partial result can pass for the right one.
             let input = tick << 8;

@@ -1,6 +1,6 @@
 //! Where a run's time lies on the monotonic clock.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use rustix::time::{ClockId, Timespec, clock_gettime};
 
@@ -11,7 +11,17 @@ use crate::time::nanos;
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Epoch(u64);
 
+/// The kernel's own tick comes on whole milliseconds of the monotonic clock, and takes the core for up to
+/// 40 µs. A grid this far behind has its spin and its chain between two of them.
+const PHASE_NS: u64 = 400_000;
+const MILLISECOND_NS: u64 = 1_000_000;
+
 impl Epoch {
+    /// The first good moment after `run_up`.
+    pub fn after(run_up: Duration) -> Epoch {
+        Epoch((monotonic() + nanos(run_up)).next_multiple_of(MILLISECOND_NS) + PHASE_NS)
+    }
+
     pub fn at(first_tick: Instant) -> Epoch {
         let (now, reading) = (Instant::now(), monotonic());
         let (ahead, behind) = (first_tick.duration_since(now), now.duration_since(first_tick));

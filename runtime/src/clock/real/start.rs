@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, Once, OnceLock, mpsc};
 use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use super::conductor::Conductor;
 use super::crew::Crew;
@@ -86,7 +86,8 @@ impl Running {
             monitor,
         };
 
-        let epoch = *hall.epoch.get_or_init(|| Epoch::at(settings.epoch.unwrap_or(Instant::now() + RUN_UP)));
+        let epoch =
+            *hall.epoch.get_or_init(|| settings.epoch.map_or_else(|| Epoch::after(RUN_UP), Epoch::at));
         let (hand_in, finished) = mpsc::sync_channel(1);
         let keeper = thread::Builder::new().name("takt-housekeeper".into());
         let housekeeper = keeper.spawn(move || housekeeper.run(epoch, &finished))?;
