@@ -1,6 +1,7 @@
 //! Shows what a Taktboard system does or did.
 //!
 //! This crate serves the `takt` command. Its interface may change with any release.
+#![doc(hidden)]
 
 pub mod export;
 mod fields;

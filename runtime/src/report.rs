@@ -60,6 +60,7 @@ pub enum Ending {
     /// The time given to it was up.
     TimeUp,
     /// A module or a source asked for the end.
+    #[non_exhaustive]
     Asked {
         /// Who asked.
         module: String,
@@ -67,6 +68,7 @@ pub enum Ending {
         why: String,
     },
     /// A module was lost that the system cannot do without.
+    #[non_exhaustive]
     SafeStop {
         /// Its name.
         module: String,

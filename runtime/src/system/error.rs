@@ -49,43 +49,54 @@ pub enum Mistake {
     #[error("the queue `{0}` must hold from 1 to 65536 items")]
     Capacity(String),
     #[error("`{entry}` is written by `{}`: declare `prefer` or `choose`", writers.join("` and `"))]
+    #[non_exhaustive]
     NoArbitration { entry: String, writers: Vec<String> },
     #[error("`prefer` for `{entry}` must name each of its writers once: `{}`", writers.join("`, `"))]
+    #[non_exhaustive]
     PreferenceMismatch { entry: String, writers: Vec<String> },
     #[error("`{0}` has a chooser and more than 16 writers")]
     TooManyOffers(String),
     #[error("nothing takes from the queue `{0}`")]
     NoTaker(String),
     #[error("the queue `{queue}` can have one taker, but has `{}`", takers.join("` and `"))]
+    #[non_exhaustive]
     SeveralTakers { queue: String, takers: Vec<String> },
     #[error("`{module}` reads `{entry}`, which has no writer and no initial value")]
+    #[non_exhaustive]
     NoWriter { entry: String, module: String },
     #[error("`{module}` writes `{entry}`, which only the control unit may")]
+    #[non_exhaustive]
     ReadOnly { entry: String, module: String },
     #[error("`{0}` is a parameter, a status or the reaction table, and takes no lifetime or arbitration")]
     NotADomainEntry(String),
     #[error("the parameter `{name}` starts outside its range, {range}")]
+    #[non_exhaustive]
     OutOfRange { name: String, range: String },
     #[error("nothing triggers `{0}`: give it `every`, `on` or `on_signal`, or a module that controls it")]
     NoTrigger(String),
     #[error("the period of `{module}` is shorter than the tick of {tick:?}")]
+    #[non_exhaustive]
     PeriodTooShort { module: String, tick: Duration },
     #[error("the deadline or lifetime of `{0}` is zero")]
     ZeroDuration(String),
     #[error("`{module}` is a source or a sink, and cannot have `{what}`")]
+    #[non_exhaustive]
     OnlyForModules { module: String, what: &'static str },
     #[error(
         "a guard would leave the last value of the sink `{0}` in effect: guard its writer, and give the entry a lifetime"
     )]
     GuardedSink(String),
     #[error("cannot inject a fault into `{module}`: the modules are {}", known.join(", "))]
+    #[non_exhaustive]
     UnknownModule { module: String, known: Vec<String> },
     #[error("`{0}` runs on the control thread, where a hang or a spin cannot be contained")]
     InlineHang(String),
     #[error("a system can have at most 256 reactions")]
     TooManyReactions,
     #[error("the reaction `{reaction}` never applies: nothing does that to `{entry}`")]
+    #[non_exhaustive]
     IdleReaction { reaction: String, entry: String },
     #[error("the reaction `{reaction}` cannot redirect to `{target}`, which {why}")]
+    #[non_exhaustive]
     Redirection { reaction: String, target: String, why: &'static str },
 }

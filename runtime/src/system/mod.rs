@@ -140,8 +140,8 @@ impl System {
         self.settings.stop_at = duration.into();
     }
 
-    /// Lets Ctrl-C, `SIGTERM` and `SIGHUP` end a run on the real clock, with its sinks made safe. Otherwise
-    /// they kill the process, and no safe action runs.
+    /// Lets Ctrl-C, Ctrl-Z, `SIGQUIT`, `SIGTERM` and `SIGHUP` end a run on the real clock, with its sinks made
+    /// safe. Otherwise they kill or suspend the process, and no safe action runs.
     pub fn stop_on_signals(&mut self) {
         self.settings.stops_on_signals = true;
     }

@@ -83,9 +83,9 @@ fn rule_3_a_blocking_source_wakes_the_control_unit_between_ticks() {
     system.source("device", device).blocking().writes(reading);
     system.module("reader", stop).on(reading);
     let report = system.run_for(ms(20_000)).unwrap();
-    assert_eq!(
-        (report.ticks, report.ending),
-        (1, Ending::Asked { module: "reader".into(), why: "read".into() })
+    assert_eq!(report.ticks, 1);
+    assert!(
+        matches!(report.ending, Ending::Asked { module, why, .. } if module == "reader" && why == "read")
     );
 }
 

@@ -28,6 +28,15 @@ fn patient<'s>(system: &'s mut System, notes: &Notes) -> ModuleBuilder<'s> {
         .restart(1, fresh)
 }
 
+/// The module whose loss ended a run, or none if its time was up.
+fn culprit(ending: &Ending) -> Option<&str> {
+    match ending {
+        Ending::SafeStop { module, .. } => Some(module),
+        Ending::TimeUp => None,
+        other => panic!("{other}"),
+    }
+}
+
 #[test]
 fn rule_6_a_panic_a_hang_and_a_spin_each_lead_to_a_fresh_instance() {
     for fault in [Fault::Panic, Fault::Hang, Fault::Spin] {
@@ -101,12 +110,8 @@ fn rule_6_losing_a_module_means_a_safe_stop_unless_it_is_optional() {
             panic_twice(system);
         };
         on_every_clock(ms(700), build, |run| {
-            let expected = if optional {
-                (Ending::TimeUp, "Shutdown")
-            } else {
-                (Ending::SafeStop { module: "patient".into() }, "Fault")
-            };
-            assert_eq!((run.report.ending.clone(), run.notes.last().unwrap().as_str()), expected);
+            let expected = if optional { (None, "Shutdown") } else { (Some("patient"), "Fault") };
+            assert_eq!((culprit(&run.report.ending), run.notes.last().unwrap().as_str()), expected);
             assert_eq!(run.status("patient").state, State::Lost);
         });
     }
@@ -123,7 +128,7 @@ fn rule_6_ten_overruns_in_a_row_escalate() {
             .hang_after(AMPLE);
     };
     on_every_clock(ms(20_000), build, |run| {
-        assert_eq!(run.report.ending, Ending::SafeStop { module: "slow".into() });
+        assert_eq!(culprit(&run.report.ending), Some("slow"));
         assert_eq!(run.status("slow").overruns, 10);
     });
 }
@@ -137,7 +142,7 @@ fn rule_6_a_hung_sink_means_a_safe_stop_and_is_reported() {
         system.inject(Injection::new("brake", Fault::Hang, at(100)));
     };
     on_every_clock(ms(20_000), build, |run| {
-        assert_eq!(run.report.ending, Ending::SafeStop { module: "brake".into() });
+        assert_eq!(culprit(&run.report.ending), Some("brake"));
         assert_eq!(
             (run.notes.last().unwrap().as_str(), &run.report.unsafe_sinks[..]),
             ("Fault", &["brake".to_owned()][..])

@@ -1,10 +1,10 @@
-//! Turns the signals that would kill the process into an orderly stop, while a run asks for that.
+//! Turns the signals that would kill or suspend the process into an orderly stop, while a run asks for that.
 
 use std::io;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP};
 use signal_hook::flag;
 
 static HAS_COME: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
@@ -20,7 +20,7 @@ impl Watch {
         let mut watches = WATCHES.lock().unwrap_or_else(PoisonError::into_inner);
         if watches.is_none() {
             // Under `nohup` a hang-up must stay without effect.
-            for signal in [SIGINT, SIGTERM, SIGHUP]
+            for signal in [SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGTSTP]
                 .into_iter()
                 .filter(|&signal| signal != SIGHUP || !super::os::is_ignored(signal))
             {
