@@ -7,6 +7,8 @@ mod commands;
 mod console;
 mod exit;
 mod faults;
+#[cfg(test)]
+mod flag_listing;
 mod inspection;
 mod rebuild;
 mod record;
@@ -23,9 +25,11 @@ use taktboard::System;
 use taktboard_driving::{Planner, Predictor};
 use taktboard_scenarios::Plugins;
 
+const EXIT_STATUS: &str = "The exit status is 0 on success, 1 when a run missed its aim, and 2 on bad input.";
+
 /// A real-time parallel blackboard for robot control.
 #[derive(Parser)]
-#[command(name = "takt", version)]
+#[command(name = "takt", version, after_help = EXIT_STATUS)]
 struct Arguments {
     #[command(subcommand)]
     command: commands::Command,

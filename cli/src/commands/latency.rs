@@ -18,13 +18,13 @@ const MAX_TOTAL_PAYLOAD: usize = 256 << 20;
 #[derive(clap::Args)]
 pub(crate) struct Latency {
     /// The tick
-    #[arg(long, default_value = "1ms", value_parser = humantime::parse_duration)]
+    #[arg(long, value_name = "DURATION", default_value = "1ms", value_parser = humantime::parse_duration)]
     period: Duration,
     /// How many modules follow one another
-    #[arg(long, default_value_t = 4, value_parser = count(1..=1000))]
+    #[arg(long, value_name = "N", default_value_t = 4, value_parser = count(1..=1000))]
     modules: usize,
     /// How many ticks to run
-    #[arg(long, default_value_t = 5000, value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long, value_name = "N", default_value_t = 5000, value_parser = clap::value_parser!(u32).range(1..))]
     ticks: u32,
     /// Run the modules on threads of their own, or on the control thread
     #[arg(long, default_value = "thread", value_parser = ["thread", "inline"])]

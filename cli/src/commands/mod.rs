@@ -1,6 +1,7 @@
 //! One file for each command.
 
 mod ask;
+mod completions;
 mod decode;
 mod drive;
 mod export;
@@ -8,6 +9,7 @@ mod export;
 pub(crate) mod fleet;
 mod graph;
 mod latency;
+mod manual;
 mod message;
 mod param;
 mod ports;
@@ -43,6 +45,9 @@ pub(crate) enum Command {
     Ask(ask::Ask),
     Hub(fleet::Hub),
     Keys(fleet::Keys),
+    Completions(completions::Completions),
+    #[command(hide = true)]
+    Manual(manual::Manual),
 }
 
 impl Command {
@@ -65,6 +70,8 @@ impl Command {
             Self::Ask(command) => command.run(),
             Self::Hub(command) => command.run(),
             Self::Keys(command) => command.run(),
+            Self::Completions(command) => command.run(),
+            Self::Manual(command) => command.run(),
         }
     }
 }
