@@ -34,6 +34,8 @@ pub(super) struct Conductor {
     pub hatch: Hatch,
     pub stopwatch: Stopwatch,
     pub understudy: Understudy,
+    /// The longest that the next rehearsal can take.
+    pub rehearsal_time: Duration,
     /// The first few modules that ran in this tick, and are likely to run in the next.
     pub recent: heapless::Vec<ModuleId, MAX_WARMED>,
 }
@@ -120,28 +122,26 @@ impl Conductor {
     /// between two keeps its own code warm as well.
     #[inline]
     fn await_tick(&mut self, epoch: Epoch, now: Time, until: Time) -> Time {
-        let is_cold = self.timer.prepare(epoch, self.control.next_tick);
-        if is_cold && self.rouse_threads(epoch, until) {
-            return epoch.now();
-        }
-        let (now, margin) =
-            if is_cold { (epoch.now(), COLD_REHEARSAL_TIME) } else { (now, WARM_REHEARSAL_TIME) };
-        if until.since(now) <= margin {
+        if self.timer.prepare(epoch, self.control.next_tick) {
+            self.rehearsal_time = COLD_REHEARSAL_TIME;
+            self.rouse_threads(epoch, until);
+        } else if until.since(now) > self.rehearsal_time {
+            self.rehearse(epoch);
+            self.rehearsal_time = WARM_REHEARSAL_TIME;
+        } else {
             return Timer::spin(epoch, &self.hall.control_bell, until);
         }
-        self.rehearse(epoch);
         epoch.now()
     }
 
-    /// A core that has slept is cold, and a cold chain takes longer. Returns whether the bell was waited for.
-    fn rouse_threads(&mut self, epoch: Epoch, until: Time) -> bool {
+    /// A core that has slept is cold, and a cold chain takes longer.
+    fn rouse_threads(&mut self, epoch: Epoch, until: Time) {
         let roused = until.since(epoch.now()) > ROUSING_TIME
             && self.hall.placement.control.class > Class::Prompt
             && self.crew.rouse(&self.recent, &self.control);
         if roused {
             self.hall.control_bell.wait(epoch.timespec(until));
         }
-        roused
     }
 
     /// Keeps code, data and branch history warm.

@@ -1,5 +1,6 @@
 //! Where a run's time lies on the monotonic clock.
 
+use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use rustix::time::{ClockId, Timespec, clock_gettime};
@@ -12,14 +13,17 @@ use crate::time::nanos;
 pub(crate) struct Epoch(u64);
 
 /// The kernel's own tick comes on whole milliseconds of the monotonic clock, and takes the core for up to
-/// 40 µs. A grid this far behind has its spin and its chain between two of them.
-const PHASE_NS: u64 = 400_000;
+/// 40 µs. A grid this far behind has its spin and its chain between two of them. Within the range it is left
+/// to chance, so that two processes do not tick at once.
+const PHASES_NS: Range<u64> = 250_000..700_000;
 const MILLISECOND_NS: u64 = 1_000_000;
 
 impl Epoch {
     /// The first good moment after `run_up`.
     pub fn after(run_up: Duration) -> Epoch {
-        Epoch((monotonic() + nanos(run_up)).next_multiple_of(MILLISECOND_NS) + PHASE_NS)
+        let earliest = monotonic() + nanos(run_up);
+        let phase = PHASES_NS.start + earliest % (PHASES_NS.end - PHASES_NS.start);
+        Epoch(earliest.next_multiple_of(MILLISECOND_NS) + phase)
     }
 
     pub fn at(first_tick: Instant) -> Epoch {

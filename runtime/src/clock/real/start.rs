@@ -70,6 +70,7 @@ impl Running {
             hatch,
             stopwatch: Stopwatch::new(),
             understudy: Understudy::new(),
+            rehearsal_time: Duration::MAX,
             recent: heapless::Vec::new(),
         };
         let housekeeper = Housekeeper {

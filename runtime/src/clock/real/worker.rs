@@ -64,7 +64,7 @@ impl Worker {
     /// A sink watches its own value's expiry meanwhile, in case the control thread is frozen.
     #[inline]
     fn next_frame(&mut self) -> Result<Box<Frame>, SafeCause> {
-        // If the safe action panics here, the activation that the expiry triggers tries it again, and reports.
+        // If the safe action fails here, the activation that the expiry triggers tries it again, and reports.
         let mut has_tried = false;
         loop {
             if let Some(cause) = self.post.dismissal() {
