@@ -1,11 +1,10 @@
 //! A codec on a port: handshake, reading, diagnosis and reconnection. It keeps no clock of its own.
 
-use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
 use crate::health::Meter;
-use crate::{Codec, Counts, Decoder, Health, Line, Outbox, Port, Problem, Wire};
+use crate::{Codec, Counts, Decoder, Health, Line, Outbox, Outlet, Port, Problem, Wire};
 
 /// Longer than a slow receiver's period and a lidar's spin-up.
 const PATIENCE: Duration = Duration::from_secs(3);
@@ -35,46 +34,6 @@ struct Connection {
     opened: Duration,
     /// Since when there has been no reading, and the counts then.
     quiet: (Duration, Counts),
-}
-
-/// Sends commands to a device from another thread. It never waits and never keeps a command.
-#[derive(Clone, Default)]
-pub struct Outlet(Arc<OutletState>);
-
-#[derive(Default)]
-struct OutletState {
-    /// Present once the handshake allows commands.
-    wire: Mutex<Option<Arc<dyn Wire>>>,
-    dropped_writes: AtomicU64,
-}
-
-impl Outlet {
-    /// Sends the bytes now, or drops them if the device is absent, not ready or stalled.
-    pub fn send(&self, bytes: &[u8]) {
-        let wire = self.0.wire.lock().unwrap_or_else(PoisonError::into_inner).clone();
-        if let Some(wire) = wire {
-            self.write(&*wire, bytes);
-        }
-    }
-
-    fn write(&self, wire: &dyn Wire, bytes: &[u8]) {
-        if !bytes.is_empty() && !wire.write(bytes) {
-            self.0.dropped_writes.fetch_add(1, Ordering::Relaxed);
-        }
-    }
-
-    fn connect(&self, wire: Option<Arc<dyn Wire>>) {
-        // Bound, so that the old wire closes after the lock is released.
-        let _old = std::mem::replace(&mut *self.0.wire.lock().unwrap_or_else(PoisonError::into_inner), wire);
-    }
-
-    fn deliver(&self, outbox: &mut Outbox, wire: &dyn Wire) {
-        if let Some(level) = outbox.dtr {
-            wire.set_dtr(level);
-        }
-        self.write(wire, outbox.bytes());
-        outbox.clear();
-    }
 }
 
 impl<C: Codec> Device<C> {
@@ -129,12 +88,16 @@ impl<C: Codec> Device<C> {
             self.backoff = (self.backoff * 2).min(LONGEST_BACKOFF);
         }
         self.meter.update(now, self.connection.is_some(), self.decoder.counts());
-        self.meter.health.dropped_writes = self.outlet.0.dropped_writes.load(Ordering::Relaxed);
+        self.meter.health.dropped_writes = self.outlet.dropped_writes();
     }
 
     /// The device's health at the last poll.
     pub fn health(&self) -> &Health {
         &self.meter.health
+    }
+
+    pub(crate) fn is_real(&self) -> bool {
+        self.port.is_real()
     }
 
     fn exchange(&mut self, now: Duration, mut emit: impl FnMut(C::Reading)) -> Result<(), Problem> {

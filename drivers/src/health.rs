@@ -93,7 +93,7 @@ pub enum Problem {
     Silent { port: String, baud: u32, advice: String },
     #[error(
         "{port} sends bytes but no {protocol} frame at {baud} baud. The baud rate is probably wrong (usual: \
-         {usual_bauds:?}), or this is another device. {advice}"
+         {usual_bauds:?}), or this is another device, or the codec refuses its frames. {advice}"
     )]
     Garbled { port: String, baud: u32, protocol: String, usual_bauds: Vec<u32>, advice: String },
     #[error("{port} speaks {protocol} but has nothing to report. {advice}")]

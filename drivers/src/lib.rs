@@ -16,20 +16,26 @@
 //! ```
 
 mod codec;
+#[cfg(feature = "codecs")]
 pub mod codecs;
 mod decoder;
 mod device;
 mod health;
 #[cfg(feature = "ntrip")]
 pub mod ntrip;
+mod outlet;
 mod port;
+mod sink;
 mod source;
+#[cfg(feature = "codecs")]
 mod sweep;
 
 pub use codec::{Codec, Outbox, Protocol, Step, Unusable};
 pub use decoder::{Counts, Decoder};
-pub use device::{Device, Outlet};
+pub use device::Device;
 pub use health::{Health, Problem};
+pub use outlet::Outlet;
 pub use port::{Line, ListedPort, Port, Serial, Wire, list_ports};
-pub use source::DeviceSource;
+pub use source::Attached;
+#[cfg(feature = "codecs")]
 pub use sweep::Sweep;

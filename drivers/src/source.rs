@@ -2,45 +2,73 @@
 
 use std::time::Duration;
 
-use taktboard::{Entry, Feed, Outcome, Source, System, Time, Value};
+use taktboard::{Entry, Feed, ModuleId, Outcome, Source, System, Time, Value};
 
-use crate::{Codec, Device, Health};
+use crate::{Codec, Device, Health, Problem};
 
 const HEALTH_PERIOD: Duration = Duration::from_millis(250);
 /// A poll that finds no reading returns after this long, so that the system can stop.
 const LONGEST_POLL: Duration = Duration::from_millis(50);
 
-/// Puts a device's readings and its health on the board, from a thread of its own.
-pub struct DeviceSource<C: Codec, T, F> {
+/// A device's places in a system.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Attached<T> {
+    /// `NAME`: its newest reading. Give it a [lifetime](System::lifetime), or it outlasts the device.
+    pub reading: Entry<T>,
+    /// `NAME.health`
+    pub health: Entry<Health>,
+    /// `NAME-port`. A panic of the codec ends the run in a safe stop, unless this is made `optional`.
+    pub source: ModuleId,
+}
+
+impl<C: Codec> Device<C> {
+    /// Puts its readings and its health on the board, from a thread of its own, and reports each new
+    /// [`Problem`] as a failure of that source.
+    ///
+    /// `translate` gets each reading with its time of arrival. Its newest value is written, and that time
+    /// is the value's [origin](taktboard::Stamp::origin).
+    pub fn attach<T: Value>(
+        self,
+        system: &mut System,
+        name: &str,
+        translate: impl FnMut(C::Reading, Time) -> Option<T> + Send + 'static,
+    ) -> Attached<T> {
+        self.attach_with(system, name, translate, true)
+    }
+
+    /// For a caller that tells of the problems in the health entry itself.
+    #[doc(hidden)]
+    pub fn attach_with<T: Value>(
+        self,
+        system: &mut System,
+        name: &str,
+        translate: impl FnMut(C::Reading, Time) -> Option<T> + Send + 'static,
+        reports_problems: bool,
+    ) -> Attached<T> {
+        let (reading, health) = (system.entry(name), system.entry(format!("{name}.health")));
+        let source = DeviceSource {
+            device: self,
+            translate,
+            reading,
+            health,
+            health_due: Time::ZERO,
+            reports_problems,
+            reported: None,
+        };
+        let source = system.source(format!("{name}-port"), source).blocking().writes(reading).writes(health);
+        Attached { reading, health, source: source.id() }
+    }
+}
+
+struct DeviceSource<C: Codec, T, F> {
     device: Device<C>,
     translate: F,
     reading: Entry<T>,
     health: Entry<Health>,
     health_due: Time,
-}
-
-impl<C, T, F> DeviceSource<C, T, F>
-where
-    C: Codec,
-    T: Value,
-    F: FnMut(C::Reading, Time) -> Option<T> + Send + 'static,
-{
-    /// Adds the source `NAME-port`, and returns its entries `NAME` and `NAME.health`.
-    ///
-    /// `translate` gets each reading with its time of arrival. Its newest value is written, and that time
-    /// is the value's [origin](taktboard::Stamp::origin).
-    pub fn add(
-        system: &mut System,
-        name: &str,
-        device: Device<C>,
-        translate: F,
-    ) -> (Entry<T>, Entry<Health>) {
-        let (reading, health) = (system.entry(name), system.entry(format!("{name}.health")));
-        let source = Self { device, translate, reading, health, health_due: Time::ZERO };
-        // Those who read it notice its silence, and decide what that means.
-        system.source(format!("{name}-port"), source).blocking().writes(reading).writes(health).optional();
-        (reading, health)
-    }
+    reports_problems: bool,
+    reported: Option<Problem>,
 }
 
 impl<C, T, F> Source for DeviceSource<C, T, F>
@@ -50,6 +78,16 @@ where
     F: FnMut(C::Reading, Time) -> Option<T> + Send + 'static,
 {
     fn poll(&mut self, feed: &mut Feed<'_, '_>) -> Outcome {
+        if !feed.may_block() && self.device.is_real() {
+            feed.stop("a real port cannot be used on the virtual clock: put a simulated source in its place");
+            return Ok(());
+        }
+        // A failed poll commits nothing, so this comes before any reading is taken.
+        let problem = &self.device.health().problem;
+        if self.reports_problems && *problem != self.reported {
+            self.reported.clone_from(problem);
+            problem.as_ref().map_or(Ok(()), Err)?;
+        }
         let (mut newest, until) = (None, feed.now() + LONGEST_POLL);
         let now = loop {
             if feed.may_block() {

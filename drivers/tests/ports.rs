@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use serialport::{SerialPort, TTYPort};
+use taktboard::{Feed, System};
 use taktboard_drivers::codecs::{Nmea, Sbus, Vesc};
 use taktboard_drivers::{Codec, Device, Problem, Serial};
 
@@ -122,4 +123,53 @@ fn a_stalled_device_never_blocks_its_writer() {
         bench.device.outlet().send(&[0; 30_000]);
     }
     bench.poll_until(0, |health| health.dropped_writes > 0);
+}
+
+/// Commands a 7 once, after 1 s. The safe command is a 0.
+fn commanded(device: Device<Sbus>) -> System {
+    let mut system = System::new(Duration::from_millis(10));
+    let command = system.entry::<u8>("command");
+    let encode = |value: Option<&u8>, bytes: &mut Vec<u8>| bytes.push(*value.unwrap_or(&0));
+    device.outlet().attach(&mut system, "motor", command, Duration::from_secs(1), encode);
+    device.attach(&mut system, "radio", |_, _| Some(true));
+    let mut pending = true;
+    let once = move |feed: &mut Feed| {
+        if feed.now().as_secs_f64() >= 1.0 && std::mem::take(&mut pending) {
+            feed.write(command, 7);
+        }
+        Ok(())
+    };
+    system.source("once", once).every(Duration::from_millis(10)).writes(command);
+    system
+}
+
+#[test]
+fn a_safe_command_that_finds_no_device_is_reported_and_sent_when_it_returns() {
+    let mut bench = Bench::<Sbus>::new();
+    let device = std::mem::replace(&mut bench.device, Device::new(Sbus::default(), Serial::new("")));
+    let (mut far, near) = bench.plug_in();
+    let running = commanded(device).start().unwrap();
+    let mut bytes = [9; 2];
+    far.read_exact(&mut bytes).unwrap();
+    assert_eq!(bytes, [0, 7]);
+    std::fs::remove_file(&bench.link).unwrap();
+    drop((far, near));
+    std::thread::sleep(Duration::from_secs(2));
+
+    let (mut far, _near) = bench.plug_in();
+    far.read_exact(&mut bytes[1..]).unwrap();
+    assert_eq!(bytes[1], 0);
+    let report = running.stop();
+    let text = report.to_string();
+    assert!(text.contains("did not take its safe command") && text.contains("does not exist"), "{text}");
+    assert!(report.unsafe_sinks.is_empty());
+}
+
+#[test]
+fn the_virtual_clock_does_not_open_a_real_port() {
+    let bench = Bench::<Sbus>::new();
+    let (far, _near) = bench.plug_in();
+    let report = commanded(bench.device).simulate(Duration::from_secs(3)).unwrap();
+    assert!(report.ending.to_string().contains("virtual clock"), "{report}");
+    assert_eq!(far.bytes_to_read().unwrap(), 0);
 }

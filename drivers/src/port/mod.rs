@@ -30,6 +30,11 @@ pub trait Port: Send + 'static {
     /// Opens it, without the bytes that arrived before. Dropping the wire closes it.
     fn open(&mut self, line: Line) -> Result<Arc<dyn Wire>, Problem>;
 
+    /// Whether hardware may be behind it, which the virtual clock must not drive.
+    fn is_real(&self) -> bool {
+        false
+    }
+
     /// Passes time while the port is closed. A port on a virtual clock returns at once.
     fn pause(&self, duration: Duration) {
         std::thread::sleep(duration);
@@ -43,6 +48,10 @@ impl Port for Box<dyn Port> {
 
     fn open(&mut self, line: Line) -> Result<Arc<dyn Wire>, Problem> {
         (**self).open(line)
+    }
+
+    fn is_real(&self) -> bool {
+        (**self).is_real()
     }
 
     fn pause(&self, duration: Duration) {

@@ -55,6 +55,10 @@ impl Serial {
 }
 
 impl Port for Serial {
+    fn is_real(&self) -> bool {
+        true
+    }
+
     fn name(&self) -> String {
         self.path.display().to_string()
     }

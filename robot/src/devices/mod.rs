@@ -13,7 +13,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use taktboard::{Entry, System, Time, Value};
 use taktboard_drivers::codecs::*;
-use taktboard_drivers::{Codec, Device, DeviceSource, Health, Outlet, Port, Serial, Sweep};
+use taktboard_drivers::{Codec, Device, Health, Outlet, Port, Serial, Sweep};
 use taktboard_world::{GnssFix, ImuReading, LidarScan, MotorReading, RadioFrame};
 
 use crate::config::{self, Config, GnssProtocol, LidarProtocol, RadioProtocol};
@@ -129,9 +129,11 @@ impl Installer<'_> {
     ) -> (Entry<T>, Outlet) {
         let device = Device::new(codec, self.ports.port(role, port)).baud(baud);
         let outlet = device.outlet();
-        let (entry, health) = DeviceSource::add(self.system, role.name(), device, translate);
-        self.health[role as usize] = Some(health);
-        (entry, outlet)
+        let attached = device.attach_with(self.system, role.name(), translate, false);
+        // The safety layer notices a device's silence, and decides what it means.
+        self.system.configure(attached.source).optional();
+        self.health[role as usize] = Some(attached.health);
+        (attached.reading, outlet)
     }
 
     fn optional<D, T: Value>(

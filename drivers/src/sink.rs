@@ -1,0 +1,62 @@
+//! A device as a sink of a system.
+
+use std::time::Duration;
+
+use taktboard::{Entry, Failure, ModuleId, Outcome, SafeCause, Sink, System, Time, Value};
+
+use crate::Outlet;
+
+impl Outlet {
+    /// Adds the sink `name`, which sends each new value of `command`, and gives that entry its `lifetime`.
+    ///
+    /// `encode` appends a value's bytes, or for `None` those of the safe command. That one goes out when the
+    /// value expires, at the end of the run, and first on each connection. If the device cannot take it, the
+    /// sink reports a failure, and it goes out as soon as it can.
+    pub fn attach<T: Value>(
+        self,
+        system: &mut System,
+        name: &str,
+        command: Entry<T>,
+        lifetime: Duration,
+        encode: impl FnMut(Option<&T>, &mut Vec<u8>) + Send + 'static,
+    ) -> ModuleId {
+        let mut sink = DeviceSink { outlet: self, encode, bytes: Vec::new() };
+        sink.send_safe_command();
+        system.lifetime(command, lifetime);
+        system.sink(name, command, sink).id()
+    }
+}
+
+struct DeviceSink<F> {
+    outlet: Outlet,
+    encode: F,
+    bytes: Vec<u8>,
+}
+
+impl<F> DeviceSink<F> {
+    fn send_safe_command<T>(&mut self) -> bool
+    where
+        F: FnMut(Option<&T>, &mut Vec<u8>),
+    {
+        self.bytes.clear();
+        (self.encode)(None, &mut self.bytes);
+        self.outlet.send_safe_command(&self.bytes)
+    }
+}
+
+impl<T, F: FnMut(Option<&T>, &mut Vec<u8>) + Send + 'static> Sink<T> for DeviceSink<F> {
+    fn apply(&mut self, value: &T, _: Time) -> Outcome {
+        self.bytes.clear();
+        (self.encode)(Some(value), &mut self.bytes);
+        self.outlet.send_command(&self.bytes);
+        Ok(())
+    }
+
+    fn make_safe(&mut self, _: SafeCause, _: Time) -> Outcome {
+        if self.send_safe_command() {
+            Ok(())
+        } else {
+            Err(Failure::new("the device did not take its safe command"))
+        }
+    }
+}
