@@ -83,13 +83,17 @@ fn a_killed_run_is_recovered_and_replays() {
 
 #[test]
 fn a_signal_ends_the_run_with_a_whole_recording() {
+    ["INT", "TERM", "QUIT", "TSTP"].into_iter().for_each(ends_in_order_on);
+}
+
+fn ends_in_order_on(signal: &str) {
     let desk = Desk::new();
     let run = desk.command("latency --period 50ms --record run.mcap").stdout(Stdio::piped()).spawn().unwrap();
     assert!((0..300).any(|_| {
         std::thread::sleep(Duration::from_millis(200));
         desk.run("replay run.mcap").status == 0
     }));
-    std::process::Command::new("sh").args(["-c", &format!("kill {}", run.id())]).status().unwrap();
+    std::process::Command::new("sh").args(["-c", &format!("kill -{signal} {}", run.id())]).status().unwrap();
     assert!(String::from_utf8(run.wait_with_output().unwrap().stdout).unwrap().contains(" s stopped ("));
     assert_eq!(desk.expect(0, "replay run.mcap --json").lines()[0]["lacks_end"], false);
 }

@@ -86,8 +86,8 @@ impl Sink<Estimate> for Notebook {
         Ok(())
     }
 
-    fn make_safe(&mut self, _: SafeCause, _: Time) {
-        let _ = self.journal.sync_data();
+    fn make_safe(&mut self, _: SafeCause, _: Time) -> Outcome {
+        Ok(self.journal.sync_data()?)
     }
 }
 

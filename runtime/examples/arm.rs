@@ -1,5 +1,6 @@
 //! The tutorial's program: one joint at 1 kHz, under a planner that is sometimes late.
 
+use std::process::ExitCode;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -64,6 +65,7 @@ fn add_planner(system: &mut System, target: Entry<f64>) {
 fn arm() -> System {
     let mut system = System::new(TICK);
     let (joint, target, torque) = (system.entry("joint"), system.entry("target"), system.entry("torque"));
+    system.lifetime(joint, 20 * TICK);
     system.lifetime(target, 500 * TICK);
     system.lifetime(torque, 20 * TICK);
     add_hardware(&mut system, joint, torque);
@@ -72,10 +74,11 @@ fn arm() -> System {
     system
 }
 
-fn main() -> Result<(), BuildError> {
+fn main() -> Result<ExitCode, BuildError> {
     let mut system = arm();
     system.stop_on_signals();
     system.record(Recorder::new("arm.mcap").overwrite(true));
-    println!("{}", system.run_for(Duration::from_secs(3))?);
-    Ok(())
+    let report = system.run_for(Duration::from_secs(3))?;
+    println!("{report}");
+    Ok(if report.ending.is_fault() { ExitCode::FAILURE } else { ExitCode::SUCCESS })
 }

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::control::MAX_OVERRUNS_IN_A_ROW;
 use crate::module::Message;
 use crate::system::Wiring;
 use crate::{Fault, ModuleId, ReactionId, Time};
@@ -60,7 +61,7 @@ impl Event {
             Event::Failed(message) => format!("failed: {message}"),
             Event::Panicked(message) => format!("panicked, result discarded: {message}"),
             Event::Hung => "never returned, thread abandoned".into(),
-            Event::KeptOverrunning => "overran too many deadlines in a row".into(),
+            Event::KeptOverrunning => format!("overran too many deadlines: {MAX_OVERRUNS_IN_A_ROW} in a row"),
             Event::Restarted => "restarted from its factory".into(),
             Event::ReplacedBy(module) => {
                 format!("replaced by its fallback `{}`", wiring.module(*module).name)

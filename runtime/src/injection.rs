@@ -43,7 +43,7 @@ impl Injection {
 }
 
 /// Text that is no [`Injection`].
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum InjectionError {
     /// A part is missing.
@@ -56,6 +56,8 @@ pub enum InjectionError {
     #[error("`{0}` is no duration: expected a number and a unit, as in 200ms or 1.5s")]
     Duration(String),
 }
+
+crate::errors::debug_as_display!(InjectionError);
 
 impl FromStr for Injection {
     type Err = InjectionError;

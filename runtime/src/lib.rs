@@ -27,6 +27,7 @@ mod clock;
 mod contain;
 mod control;
 mod desk;
+mod errors;
 mod handle;
 mod incident;
 mod injection;

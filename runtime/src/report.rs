@@ -35,7 +35,7 @@ pub struct Report {
     pub omitted_events: u64,
     /// Injections that no activation met.
     pub unstruck: Vec<Injection>,
-    /// Sinks whose safe action did not run to its end at shutdown. Their effectors may still be active.
+    /// Sinks whose safe action failed or did not finish at shutdown. Their effectors may still be active.
     pub unsafe_sinks: Vec<String>,
     /// How the recording went, if there was one.
     pub recording: Option<RecordingReport>,

@@ -61,9 +61,9 @@ fn busy_system() -> System {
         cx.write(level, draw);
         cx.set_period(cx.id(), TICK * (1 + draw as u32 % 3));
         if draw.is_multiple_of(2) {
-            cx.install(cap)
+            cx.install_reaction(cap)
         } else {
-            cx.remove(cap)
+            cx.remove_reaction(cap)
         }
         Ok(cx.push(items, draw.to_string())?)
     };

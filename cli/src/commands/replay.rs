@@ -42,8 +42,8 @@ impl ReplayCommand {
         let systems =
             rebuild::systems(Recording::open(&self.file)?.setup(), app).with_context(cannot_replay)?;
         let replay = Replay::new(&self.file)
-            .from(self.from.unwrap_or_default())
-            .until(self.until.unwrap_or(Duration::MAX));
+            .start_at(self.from.unwrap_or_default())
+            .stop_at(self.until.unwrap_or(Duration::MAX));
         let replay = self.set.iter().fold(replay, |replay, (name, value)| replay.set(name, value));
         let replayed = replay.run(systems).with_context(cannot_replay)?;
         if self.json { self.print_json(&replayed) } else { self.print(&replayed) }?;

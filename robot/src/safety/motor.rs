@@ -39,7 +39,9 @@ impl Sink<MotorCommand> for MotorSink {
         Ok(())
     }
 
-    fn make_safe(&mut self, _: SafeCause, _: Time) {
+    /// A VESC that does not get it brakes at its own timeout.
+    fn make_safe(&mut self, _: SafeCause, _: Time) -> Outcome {
         (0..SAFE_REPEATS).for_each(|_| self.send(MotorCommand::Disarmed));
+        Ok(())
     }
 }

@@ -6,7 +6,7 @@ use crate::incident::Event;
 use crate::system::MAX_ABANDONED;
 use crate::{Discard, Inhibition, ModuleId, State, Time};
 
-const MAX_OVERRUNS_IN_A_ROW: u32 = 10;
+pub(crate) const MAX_OVERRUNS_IN_A_ROW: u32 = 10;
 
 impl Control {
     /// Gives a module that is [`State::Restarting`] the frame of its new thread.

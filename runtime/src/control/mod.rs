@@ -13,6 +13,7 @@ mod warming;
 use std::sync::Arc;
 use std::time::Duration;
 
+pub(crate) use self::escalation::MAX_OVERRUNS_IN_A_ROW;
 use self::triggers::Triggers;
 use crate::board::{Board, Frame, Pool};
 use crate::incident::{Event, Incident};

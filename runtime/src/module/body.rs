@@ -25,7 +25,9 @@ pub(crate) trait Body: Send {
         Ok(())
     }
 
-    fn make_safe(&mut self, _: SafeCause, _: Time) {}
+    fn make_safe(&mut self, _: SafeCause, _: Time) -> Outcome {
+        Ok(())
+    }
 
     /// When a sink must make itself safe, unless a new value comes first.
     fn expires(&self) -> Time {
@@ -70,7 +72,7 @@ impl Instance {
             Signal::Panicked
         });
         if matches!(frame.signal, Signal::Failed | Signal::Panicked)
-            && !self.make_safe(SafeCause::Fault, probe.present(&frame.ticket))
+            && self.try_safe_action(SafeCause::Fault, probe.present(&frame.ticket)).is_none()
             && frame.signal == Signal::Failed
         {
             (frame.signal, frame.message) = (Signal::Panicked, panic_message());
@@ -112,9 +114,14 @@ impl Instance {
         self.body = self.factory.as_ref().map(|factory| factory());
     }
 
-    /// Returns whether the safe action ran to its end.
+    /// Returns whether the safe action succeeded.
     pub fn make_safe(&mut self, why: SafeCause, now: Time) -> bool {
-        self.body.as_mut().is_some_and(|body| contain(|| body.make_safe(why, now)).is_some())
+        self.try_safe_action(why, now) == Some(Ok(()))
+    }
+
+    /// `None` if it panicked.
+    fn try_safe_action(&mut self, why: SafeCause, now: Time) -> Option<Outcome> {
+        self.body.as_mut().and_then(|body| contain(|| body.make_safe(why, now)))
     }
 
     pub fn expires(&self) -> Time {

@@ -60,22 +60,26 @@ impl<'a> Context<'a> {
     }
 
     /// The entry's value in the snapshot: `None` before its first write and after it has expired.
+    #[track_caller]
     pub fn read<T: Value>(&self, entry: Entry<T>) -> Option<&'a T> {
         self.held(self.own(entry.0)).map(|held| peek(&held.value))
     }
 
     /// Who wrote the entry's value, and when.
+    #[track_caller]
     pub fn stamp<T: Value>(&self, entry: Entry<T>) -> Option<Stamp> {
         self.held(self.own(entry.0)).map(|held| held.stamp)
     }
 
     /// Sets the entry's next value. The last write of an activation counts.
+    #[track_caller]
     pub fn write<T: Value>(&mut self, entry: Entry<T>, value: T) {
         self.own_port(entry.0).replace(|slot| *slot = Some(value));
     }
 
     /// Like [`write`](Self::write), but reuses memory: `fill` gets some old value of this entry, or one
     /// from `new`, and must overwrite all of it. What it leaves in place differs from run to run.
+    #[track_caller]
     pub fn write_in_place<T: Value>(
         &mut self,
         entry: Entry<T>,
@@ -88,6 +92,7 @@ impl<'a> Context<'a> {
     /// Adds an item to a queue that had room for it in the snapshot.
     ///
     /// If another pusher takes the room first, the activation is discarded with [`Discard::QueueFull`].
+    #[track_caller]
     pub fn push<T: Value>(&mut self, queue: Queue<T>, item: T) -> Result<(), Full<T>> {
         let port = self.own_port(queue.0);
         if port.staged.len() >= port.room {
@@ -98,6 +103,7 @@ impl<'a> Context<'a> {
     }
 
     /// The queue's next item. It goes back to the queue if the activation is discarded.
+    #[track_caller]
     pub fn take<T: Value>(&mut self, queue: Queue<T>) -> Option<&'a T> {
         let snapshot = self.snapshot;
         let Some(port) = snapshot.queues.iter().position(|port| port.entry == self.own(queue.0)) else {
@@ -149,12 +155,12 @@ impl<'a> Context<'a> {
     }
 
     /// Installs a reaction. This is a write to [`System::reactions`](crate::System::reactions).
-    pub fn install(&mut self, reaction: ReactionId) {
+    pub fn install_reaction(&mut self, reaction: ReactionId) {
         self.edit_table(Request::Install(reaction));
     }
 
     /// Removes a reaction. This is a write to [`System::reactions`](crate::System::reactions).
-    pub fn remove(&mut self, reaction: ReactionId) {
+    pub fn remove_reaction(&mut self, reaction: ReactionId) {
         self.edit_table(Request::Remove(reaction));
     }
 
@@ -175,11 +181,13 @@ impl<'a> Context<'a> {
     }
 
     #[inline]
+    #[track_caller]
     fn own_port(&mut self, address: Address) -> &mut WritePort {
         self.port(self.own(address))
     }
 
     #[inline]
+    #[track_caller]
     fn held(&self, entry: usize) -> Option<&'a Held> {
         match self.snapshot.entries.iter().find(|port| port.entry == entry) {
             Some(port) => port.held.as_ref(),
@@ -188,6 +196,7 @@ impl<'a> Context<'a> {
     }
 
     #[inline]
+    #[track_caller]
     fn port(&mut self, entry: usize) -> &mut WritePort {
         match self.modification.writes.iter().position(|port| port.entry == entry) {
             Some(port) => &mut self.modification.writes[port],
@@ -213,9 +222,13 @@ impl<'a> Context<'a> {
     }
 
     #[cold]
+    #[track_caller]
     fn undeclared(&self, verb: &str, entry: usize) -> ! {
         let entry = &self.wiring.entries[entry].name;
-        panic!("`{}` does not declare that it {verb} `{entry}`", self.wiring.module(self.id()).name)
+        panic!(
+            "`{}` does not declare that it {verb} `{entry}`: add `.{verb}(..)`",
+            self.wiring.module(self.id()).name
+        )
     }
 }
 

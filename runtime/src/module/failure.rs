@@ -7,7 +7,9 @@ use serde::{Deserialize, Serialize};
 /// How an activation ends.
 pub type Outcome = Result<(), Failure>;
 
-/// Why an activation failed. `?` makes one from any error, keeping the first 200 bytes of its text.
+/// Why an activation failed. `?` makes one from an error, keeping the first 200 bytes of its text.
+///
+/// A boxed error or an `anyhow::Error` needs `.map_err(Failure::new)`.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Failure(Text);
 

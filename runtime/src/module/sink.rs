@@ -12,7 +12,9 @@ pub trait Sink<T>: Send + 'static {
 
     /// The safe action, such as braking. It runs on expiry even if the control thread is frozen, after a
     /// fault of this sink, and always at the end of a run.
-    fn make_safe(&mut self, why: SafeCause, now: Time);
+    ///
+    /// An error is reported, and at the end puts the sink among [`Report::unsafe_sinks`](crate::Report::unsafe_sinks).
+    fn make_safe(&mut self, why: SafeCause, now: Time) -> Outcome;
 }
 
 impl<T, F: FnMut(Option<&T>) + Send + 'static> Sink<T> for F {
@@ -21,8 +23,9 @@ impl<T, F: FnMut(Option<&T>) + Send + 'static> Sink<T> for F {
         Ok(())
     }
 
-    fn make_safe(&mut self, _: SafeCause, _: Time) {
+    fn make_safe(&mut self, _: SafeCause, _: Time) -> Outcome {
         self(None);
+        Ok(())
     }
 }
 
@@ -57,17 +60,17 @@ impl<T: Value, S: Sink<T>> Body for EntrySink<T, S> {
         match cx.read(self.entry).zip(cx.stamp(self.entry)) {
             Some((value, stamp)) if now < stamp.expires => {
                 self.in_effect_until = Some(stamp.expires);
-                return self.sink.apply(value, now);
+                self.sink.apply(value, now)
             }
             _ if self.in_effect_until.is_some() => self.make_safe(SafeCause::Expired, now),
-            _ => {}
+            _ => Ok(()),
         }
-        Ok(())
     }
 
-    fn make_safe(&mut self, why: SafeCause, now: Time) {
-        self.sink.make_safe(why, now);
+    fn make_safe(&mut self, why: SafeCause, now: Time) -> Outcome {
+        self.sink.make_safe(why, now)?;
         self.in_effect_until = None;
+        Ok(())
     }
 
     fn expires(&self) -> Time {
@@ -88,7 +91,7 @@ impl<T: Value, S: Sink<T>> Body for QueueSink<T, S> {
         Ok(())
     }
 
-    fn make_safe(&mut self, why: SafeCause, now: Time) {
-        self.1.make_safe(why, now);
+    fn make_safe(&mut self, why: SafeCause, now: Time) -> Outcome {
+        self.1.make_safe(why, now)
     }
 }

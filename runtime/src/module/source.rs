@@ -47,11 +47,13 @@ impl Feed<'_, '_> {
     }
 
     /// Sets the entry's next value.
+    #[track_caller]
     pub fn write<T: Value>(&mut self, entry: Entry<T>, value: T) {
         self.cx.write(entry, value);
     }
 
     /// Sets the entry's next value, reusing memory as [`Context::write_in_place`] does.
+    #[track_caller]
     pub fn write_in_place<T: Value>(
         &mut self,
         entry: Entry<T>,
@@ -62,6 +64,7 @@ impl Feed<'_, '_> {
     }
 
     /// Adds an item to a queue that has room.
+    #[track_caller]
     pub fn push<T: Value>(&mut self, queue: Queue<T>, item: T) -> Result<(), Full<T>> {
         self.cx.push(queue, item)
     }

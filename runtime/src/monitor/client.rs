@@ -21,7 +21,7 @@ pub struct Client {
 }
 
 /// Why a running system did not do what it was asked.
-#[derive(Debug, thiserror::Error)]
+#[derive(thiserror::Error)]
 #[non_exhaustive]
 pub enum MonitorError {
     /// Nothing answers on the socket, as when the run has ended.
@@ -37,6 +37,8 @@ pub enum MonitorError {
     #[error("{0}")]
     Refused(String),
 }
+
+crate::errors::debug_as_display!(MonitorError);
 
 impl Client {
     /// Connects, and fetches the layout.

@@ -36,7 +36,7 @@ struct Server {
 
 impl System {
     /// Serves [`monitor::Client`](super::Client)s on this socket while it runs on the real clock. Needs the
-    /// feature `monitor`.
+    /// feature `monitor`. `takt top` finds a [`default_socket`](super::default_socket) by itself.
     pub fn monitor(&mut self, socket: impl Into<PathBuf>) {
         let path = socket.into();
         self.attach_monitor(Box::new(move |wiring, desk| {

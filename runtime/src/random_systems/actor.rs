@@ -141,8 +141,8 @@ impl Actor {
         if let Some(reaction) = self.job.toggles.and_then(|entry| self.handles.reactions[entry]) {
             page.installs = [true, false].get(cx.random() as usize % 16).copied();
             match page.installs {
-                Some(true) => cx.install(reaction),
-                Some(false) => cx.remove(reaction),
+                Some(true) => cx.install_reaction(reaction),
+                Some(false) => cx.remove_reaction(reaction),
                 None => {}
             }
         }
@@ -198,7 +198,8 @@ impl Sink<u64> for Motor {
         Ok(())
     }
 
-    fn make_safe(&mut self, _: SafeCause, now: Time) {
+    fn make_safe(&mut self, _: SafeCause, now: Time) -> Outcome {
         self.0.0.lock().unwrap().effects.push((None, now));
+        Ok(())
     }
 }

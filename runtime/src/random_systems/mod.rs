@@ -41,7 +41,7 @@ fn run_and_check(design: &Design, path: &Path, tally: &mut Tally) {
 fn replay(design: &Design, path: &Path) -> u64 {
     let from_start = Replay::new(path).run([design.build(&Diary::default())]).unwrap();
     assert!(from_start.is_identical(), "seed {}: {from_start}", design.seed);
-    let from_middle = Replay::new(path).from(from_start.until - Duration::from_millis(100));
+    let from_middle = Replay::new(path).start_at(from_start.until - Duration::from_millis(100));
     let from_middle = from_middle.run([design.build(&Diary::default())]).unwrap();
     assert!(from_middle.is_identical(), "seed {}, from a keyframe: {from_middle}", design.seed);
     from_start.activations

@@ -13,12 +13,14 @@ use mcap::sans_io::{LinearReadEvent, LinearReader, LinearReaderOptions};
 use super::format::MAX_RECORD_BYTES;
 
 /// Why a file cannot be read as a recording at all.
-#[derive(Debug, thiserror::Error)]
+#[derive(thiserror::Error)]
 #[error("{}: {cause}", path.display())]
 pub struct ReadError {
     path: PathBuf,
     cause: String,
 }
+
+crate::errors::debug_as_display!(ReadError);
 
 impl ReadError {
     pub(super) fn new(path: &Path, cause: impl fmt::Display) -> ReadError {

@@ -23,8 +23,7 @@
 //! system.record(&path);
 //! system.run_for(Duration::from_millis(100))?;
 //!
-//! let replayed = Replay::new(&path).run([dice()])?;
-//! assert!(replayed.is_identical(), "{replayed}");
+//! Replay::new(&path).run([dice()])?.assert_identical();
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 

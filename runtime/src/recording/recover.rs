@@ -25,7 +25,7 @@ pub struct Recovered {
 }
 
 /// Why no usable file was written.
-#[derive(Debug, thiserror::Error)]
+#[derive(thiserror::Error)]
 #[non_exhaustive]
 pub enum RecoverError {
     /// The original cannot be read, or holds no tick.
@@ -41,6 +41,8 @@ pub enum RecoverError {
         cause: io::Error,
     },
 }
+
+crate::errors::debug_as_display!(RecoverError);
 
 /// Writes all whole chunks before the damage in `original` to `copy`. The original is never altered.
 pub fn recover(

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 /// Why a system does not start.
-#[derive(Debug, thiserror::Error)]
+#[derive(thiserror::Error)]
 #[non_exhaustive]
 pub enum BuildError {
     /// Every mistake in its wiring.
@@ -32,6 +32,8 @@ pub enum BuildError {
         cause: std::io::Error,
     },
 }
+
+crate::errors::debug_as_display!(BuildError);
 
 /// One mistake in a system's wiring, with the names involved.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]

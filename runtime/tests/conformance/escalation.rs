@@ -203,7 +203,7 @@ fn rule_6_a_safe_action_that_panics_means_a_safe_stop() {
             Err(Failure::new("bus"))
         }
 
-        fn make_safe(&mut self, _: SafeCause, _: Time) {
+        fn make_safe(&mut self, _: SafeCause, _: Time) -> Outcome {
             panic!("no brake");
         }
     }
@@ -213,6 +213,33 @@ fn rule_6_a_safe_action_that_panics_means_a_safe_stop() {
     };
     on_every_clock(AMPLE, build, |run| {
         assert!(run.has_fault("motor", "no brake") && run.report.ending.is_fault())
+    });
+}
+
+#[test]
+fn rule_11_a_safe_action_that_fails_is_reported() {
+    struct Unplugged;
+    impl Sink<bool> for Unplugged {
+        fn apply(&mut self, _: &bool, _: Time) -> Outcome {
+            Ok(())
+        }
+
+        fn make_safe(&mut self, _: SafeCause, _: Time) -> Outcome {
+            Err(Failure::new("no cable"))
+        }
+    }
+    let build = |system: &mut System, _: &Notes| {
+        let command = once(system);
+        system.lifetime(command, ms(300));
+        system.sink("motor", command, Unplugged);
+        counter(system, "bystander");
+    };
+    on_every_clock(ms(700), build, |run| {
+        assert!(run.has_fault("motor", "no cable"));
+        assert_eq!(
+            (&run.report.ending, &run.report.unsafe_sinks[..]),
+            (&Ending::TimeUp, &["motor".to_owned()][..])
+        );
     });
 }
 

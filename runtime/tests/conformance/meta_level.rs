@@ -88,15 +88,15 @@ fn rule_9_the_table_changes_while_running_and_reactions_guard_it() {
             system.reaction("zone", Operation::Write, speed, (), |_, _| Ruling::Change(10)).dormant().id();
         let manage = move |cx: &mut Context| {
             if (4..10).contains(cx.read(count).unwrap()) {
-                cx.install(zone)
+                cx.install_reaction(zone)
             } else {
-                cx.remove(zone)
+                cx.remove_reaction(zone)
             }
             Ok(())
         };
         system.module("warden", manage).on(count).writes(table).deadline(AMPLE);
         let remove = move |cx: &mut Context| {
-            cx.remove(zone);
+            cx.remove_reaction(zone);
             Ok(())
         };
         let intruder = system.module("intruder", remove).on(table).writes(table).deadline(AMPLE).id();

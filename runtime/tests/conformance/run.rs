@@ -35,8 +35,9 @@ impl<T: ToString> Sink<T> for Notes {
         Ok(())
     }
 
-    fn make_safe(&mut self, why: SafeCause, _: Time) {
+    fn make_safe(&mut self, why: SafeCause, _: Time) -> Outcome {
         self.take(format!("{why:?}"));
+        Ok(())
     }
 }
 

@@ -35,17 +35,20 @@ fn another_parameter_shows_where_behaviour_first_changes() {
 fn a_replay_starts_at_a_keyframe_and_stops_with_the_board() {
     let folder = tempfile::tempdir().unwrap();
     let path = record(folder.path(), 70);
-    let replayed = Replay::new(&path).from(45 * TICK).until(55 * TICK).run([plant(1.0)]).unwrap();
+    let replayed = Replay::new(&path).start_at(45 * TICK).stop_at(55 * TICK).run([plant(1.0)]).unwrap();
     assert_eq!(
         (replayed.from, replayed.until, replayed.activations),
         ((40 * TICK).into(), (55 * TICK).into(), 16)
     );
     let command = replayed.board.iter().find(|held| held.entry == "command").unwrap();
     assert_eq!(command.value["valve"]["opening"], 55.0);
-    assert_eq!(Replay::new(&path).from(45 * TICK).run([plant(2.0)]).unwrap().difference.unwrap().tick, 40);
+    assert_eq!(
+        Replay::new(&path).start_at(45 * TICK).run([plant(2.0)]).unwrap().difference.unwrap().tick,
+        40
+    );
     assert!(
         Replay::new(&path)
-            .from(900 * TICK)
+            .start_at(900 * TICK)
             .run([plant(1.0)])
             .unwrap_err()
             .to_string()
@@ -179,7 +182,7 @@ fn what_a_sink_would_get_is_compared_and_modules_that_are_not_rerun_are_named() 
         (0, "motor".into(), "command".into())
     );
     assert_eq!(
-        Replay::new(&path).from(20 * TICK).run([rivals(false)]).unwrap().unchecked,
+        Replay::new(&path).start_at(20 * TICK).run([rivals(false)]).unwrap().unchecked,
         ["brake", "drive"]
     );
 }

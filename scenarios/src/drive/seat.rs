@@ -50,11 +50,12 @@ impl Sink<Command> for Seat {
         Ok(())
     }
 
-    fn make_safe(&mut self, _: SafeCause, now: Time) {
+    fn make_safe(&mut self, _: SafeCause, now: Time) -> Outcome {
         // The steps that have passed were driven with the last command.
         let mut simulator = self.simulator.lock();
         let time_s = simulator.scenario().time_s(self.step_at(now));
         simulator.advance_to(time_s);
         simulator.command(self.vehicle, None);
+        Ok(())
     }
 }

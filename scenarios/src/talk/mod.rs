@@ -104,7 +104,9 @@ impl<T, F: FnMut(&mut Minutes, &T, Time) + Send + 'static> Sink<T> for Clerk<F> 
         Ok(())
     }
 
-    fn make_safe(&mut self, _: SafeCause, _: Time) {}
+    fn make_safe(&mut self, _: SafeCause, _: Time) -> Outcome {
+        Ok(())
+    }
 }
 
 impl Minutes {

@@ -119,7 +119,7 @@ fn only_the_dispatcher_may_switch_a_zone_and_nobody_the_guards() {
         let (table, mut turns) = (system.reactions(), (0..3).cycle());
         // The filter, the zone and the table's guard, in turn.
         let meddle = move |cx: &mut Context| {
-            cx.remove(serde_json::from_value(turns.next().into())?);
+            cx.remove_reaction(serde_json::from_value(turns.next().into())?);
             Ok(())
         };
         system.module("meddler", meddle).every(Duration::from_millis(100)).writes(table);

@@ -29,8 +29,8 @@ pub(crate) fn dispatch(wires: &Wires, zones: &[ReactionId], cx: &mut Context) ->
             [Some(Request::Kill(Aim::Pause)), leave, Some(Request::Create(Aim::Visit(place).wish()))]
         }
         Order::Visit(_) => return Err(taktboard::Failure::new("the place to visit is not finite")),
-        Order::InstallZone(index) => return zone(index).map(|zone| cx.install(zone)),
-        Order::RemoveZone(index) => return zone(index).map(|zone| cx.remove(zone)),
+        Order::InstallZone(index) => return zone(index).map(|zone| cx.install_reaction(zone)),
+        Order::RemoveZone(index) => return zone(index).map(|zone| cx.remove_reaction(zone)),
     };
     for request in requests.into_iter().flatten() {
         cx.push(wires.agent.requests, request)?;

@@ -168,5 +168,7 @@ impl<T: Transport> Sink<Message> for MailOut<T> {
         Ok(())
     }
 
-    fn make_safe(&mut self, _: SafeCause, _: Time) {}
+    fn make_safe(&mut self, _: SafeCause, _: Time) -> Outcome {
+        Ok(())
+    }
 }

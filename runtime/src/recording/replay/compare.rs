@@ -5,7 +5,7 @@ use crate::board::{Frame, Signal, Taken};
 use crate::journal::Record;
 use crate::recording::Encoded;
 use crate::system::Wiring;
-use crate::{Layout, ModuleId, Time};
+use crate::{Layout, ModuleId, Stamp, Time};
 
 /// A difference that has no time and no names yet.
 pub(super) struct Deviation {
@@ -104,7 +104,7 @@ pub(super) fn records(
         Some((Record::Proposed { value: old, .. }, Record::Proposed { value: new, .. })) => values(old, new),
         Some((Record::Wrote { value: old, stamp: was, .. }, Record::Wrote { value: new, stamp: is, .. })) => {
             values(old, new)?;
-            if was == is { Ok(()) } else { differ("(stamp)", [was, is].map(|stamp| format!("{stamp:?}"))) }
+            if was == is { Ok(()) } else { differ("(stamp)", [was, is].map(describe_stamp)) }
         }
         _ if recorded == replayed => Ok(()),
         _ => differ("", [recorded, replayed].map(describe)),
@@ -130,4 +130,10 @@ fn describe(record: Option<&Record<Encoded>>) -> String {
         Some(Record::Asked(request)) => format!("the request {request:?}"),
         _ => "nothing".into(),
     }
+}
+
+fn describe_stamp(&Stamp { version, origin, expires, .. }: &Stamp) -> String {
+    let expiry =
+        if expires == Time::NEVER { "no lifetime".into() } else { format!("expires at {expires:.9}") };
+    format!("version {version}, from a reading at {origin:.9}, {expiry}")
 }

@@ -28,12 +28,12 @@ impl Replay {
     }
 
     /// Starts at the last keyframe that is not after this time.
-    pub fn from(self, time: impl Into<Time>) -> Replay {
+    pub fn start_at(self, time: impl Into<Time>) -> Replay {
         Replay { from: time.into(), ..self }
     }
 
     /// Stops after this instant.
-    pub fn until(self, time: impl Into<Time>) -> Replay {
+    pub fn stop_at(self, time: impl Into<Time>) -> Replay {
         Replay { until: time.into(), ..self }
     }
 

@@ -9,7 +9,7 @@ use crate::recording::{Damage, Encoded, ReadError};
 use crate::{BuildError, Time};
 
 /// Why a replay could not be run.
-#[derive(Debug, thiserror::Error)]
+#[derive(thiserror::Error)]
 #[non_exhaustive]
 pub enum ReplayError {
     /// The file cannot be read.
@@ -25,6 +25,8 @@ pub enum ReplayError {
     #[error("{0}")]
     Request(String),
 }
+
+crate::errors::debug_as_display!(ReplayError);
 
 /// The result of a replay. `Display` prints it for people.
 #[derive(Debug, Clone, PartialEq)]
@@ -92,7 +94,19 @@ pub struct BoardValue {
 }
 
 impl Replayed {
-    /// Whether every commit was as recorded.
+    /// For tests.
+    ///
+    /// # Panics
+    ///
+    /// Unless it is identical and left nothing out: no gap, no damage, no missing end, no unchecked module.
+    #[track_caller]
+    pub fn assert_identical(&self) {
+        let is_whole =
+            self.gaps == 0 && self.damage.is_none() && !self.lacks_end && self.unchecked.is_empty();
+        assert!(self.is_identical() && is_whole, "{self}");
+    }
+
+    /// Whether every commit that it could check was as recorded.
     pub fn is_identical(&self) -> bool {
         self.difference.is_none()
     }
