@@ -4,7 +4,6 @@ mod ask;
 mod decode;
 mod drive;
 mod export;
-#[cfg_attr(not(feature = "network"), path = "fleet/absent.rs")]
 pub(crate) mod fleet;
 mod graph;
 mod latency;

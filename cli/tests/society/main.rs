@@ -2,7 +2,6 @@
 
 #[path = "../common/mod.rs"]
 mod common;
-#[cfg(feature = "network")]
 mod fleet;
 mod road;
 

@@ -65,19 +65,12 @@ pub(super) fn check_password(blueprint: &Blueprint, ports: &Ports) -> anyhow::Re
     Ok(())
 }
 
-#[cfg(feature = "network")]
 fn join_fleet(robot: &Robot, blueprint: &Blueprint) -> anyhow::Result<()> {
     if let Some(fleet) = blueprint.config.fleet.as_ref().filter(|_| robot.driver.is_some()) {
         let network = taktboard_society::Network::new(&fleet.name, fleet.keys.clone())?;
         network.connect(&fleet.hub_name, &fleet.hub)?;
         robot.uplink.plug(network);
     }
-    Ok(())
-}
-
-#[cfg(not(feature = "network"))]
-fn join_fleet(_: &Robot, blueprint: &Blueprint) -> anyhow::Result<()> {
-    anyhow::ensure!(blueprint.config.fleet.is_none(), crate::commands::fleet::NO_NETWORK);
     Ok(())
 }
 
