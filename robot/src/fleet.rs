@@ -64,6 +64,7 @@ struct Duty {
     job: Option<(Job, usize, Time)>,
     /// Why the vehicle would refuse a job now.
     hindrance: Option<String>,
+    in_contact: bool,
 }
 
 struct Foreman {
@@ -72,6 +73,8 @@ struct Foreman {
     course: Arc<Course>,
     fleet: society::Fleet,
     jobs: Queue<Job>,
+    /// What the owner's rules ask for.
+    wishes: Queue<Instruction>,
     duty: Entry<Duty>,
     on_loss: OnLoss,
     reach_m: f64,
@@ -141,12 +144,22 @@ pub(crate) fn install(
     ];
     let mut mailbox = Mailbox::new(system, name, MAILBOX);
     let mut member = Member::new(system, &mut mailbox, settings, facts.clone());
-    let (fleet, jobs) = (member.fleet(), member.jobs(system));
-    let foreman =
-        Foreman { board, driver, course: course.clone(), fleet, jobs, duty, on_loss: *on_loss, reach_m };
+    let (fleet, jobs, wishes) = (member.fleet(), member.jobs(system), system.queue("policy-wishes", MAILBOX));
+    let foreman = Foreman {
+        board,
+        driver,
+        course: course.clone(),
+        fleet,
+        jobs,
+        wishes,
+        duty,
+        on_loss: *on_loss,
+        reach_m,
+    };
     let module =
         system.module("fleet-foreman", move |cx: &mut Context| foreman.activate(cx)).every(PERIOD).on(jobs);
     let module = module
+        .takes(wishes)
         .reads(board.verdict)
         .reads(board.progress)
         .reads(board.estimate)
@@ -163,7 +176,7 @@ pub(crate) fn install(
     mailbox.connect(system, uplink.clone());
 
     let course = course.clone();
-    Policy::new(rules, facts).staff(system, board.instructions, move |wish| match wish.parts() {
+    Policy::new(rules, facts).staff(system, wishes, move |wish| match wish.parts() {
         ("pause", []) => Some(Instruction::Pause),
         ("home", []) => course.closed.then_some(Instruction::Home),
         _ => stop_of(&course, wish).map(Instruction::Visit),
@@ -175,7 +188,22 @@ impl Foreman {
         let before = cx.read(self.duty);
         let mut job = before.and_then(|duty| duty.job.clone());
         let progress = cx.read(self.board.progress).copied().unwrap_or_default();
+        let in_contact = cx.read(self.fleet.contact) == Some(&true);
+        // Only the moment of the loss pauses it, so that its owner can drive on without the hub.
+        let has_lost_hub = !in_contact && (job.is_some() || before.is_some_and(|duty| duty.in_contact));
+        let must_stop = has_lost_hub && self.on_loss == OnLoss::Stop;
+        if must_stop {
+            cx.push(self.board.instructions, Instruction::Pause)?;
+        }
+        // An instruction to drive ends a pause, which no rule may do. So wishes wait, and go one at a time.
+        if !must_stop
+            && !progress.paused
+            && let Some(wish) = cx.take(self.wishes)
+        {
+            cx.push(self.board.instructions, *wish)?;
+        }
         let hindrance = match progress.errand {
+            _ if must_stop => Some("link_lost"),
             _ if cx.read(self.board.verdict).is_none_or(|verdict| verdict.mode != Mode::Auto) => {
                 Some("not_in_auto")
             }
@@ -185,7 +213,7 @@ impl Foreman {
             _ => None,
         };
         if let Some((current, stop, since)) = &job
-            && let Some(end) = self.end_of(cx, &progress, hindrance, *stop, *since)?
+            && let Some(end) = self.end_of(cx, &progress, hindrance, *stop, *since)
         {
             let told = end.map_or_else(
                 |why| society::Errand::Fail(current.clone(), Term::atom(why)),
@@ -210,7 +238,8 @@ impl Foreman {
                 }
             }
         }
-        let duty = Duty { hindrance: hindrance.or(job.as_ref().map(|_| "busy")).map(String::from), job };
+        let duty =
+            Duty { hindrance: hindrance.or(job.as_ref().map(|_| "busy")).map(String::from), job, in_contact };
         if before != Some(&duty) {
             cx.write(self.duty, duty);
         }
@@ -220,26 +249,22 @@ impl Foreman {
     /// Whether the job is over, and if it has failed, why.
     fn end_of(
         &self,
-        cx: &mut Context,
+        cx: &Context,
         progress: &Progress,
         hindrance: Option<&'static str>,
         stop: usize,
         since: Time,
-    ) -> Result<Option<Result<(), &'static str>>, taktboard::Failure> {
-        if self.on_loss == OnLoss::Stop && cx.read(self.fleet.contact) != Some(&true) {
-            cx.push(self.board.instructions, Instruction::Pause)?;
-            return Ok(Some(Err("link_lost")));
-        }
+    ) -> Option<Result<(), &'static str>> {
         let place = self.course.pose(self.course.stops[stop].1).position;
         let is_there = cx.read(self.board.estimate).is_some_and(|it| {
             it.state.speed_mps < STANDING_MPS && it.state.position.distance(place) < 4.0 * self.reach_m
         });
         let has_arrived = is_there
             && cx.read(self.driver.situation).is_some_and(|it| it.hindrance == Some(Hindrance::Arrived));
-        Ok(match hindrance {
+        match hindrance {
             Some(why) => Some(Err(why)),
             None if progress.errand == Some(Errand::Visit(stop)) => has_arrived.then_some(Ok(())),
             None => (cx.now().since(since) > UPTAKE).then_some(Err("overruled")),
-        })
+        }
     }
 }

@@ -3,9 +3,11 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use taktboard::{Feed, System};
 use taktboard_scenarios::builtin::builtin;
 use taktboard_scenarios::talk::vary;
 use taktboard_scenarios::{Drive, Driven, End, Plugins, Settings};
+use taktboard_society::{Message, Transport};
 
 fn drive(name: &str, seed: u64, loss: f64, silent: Option<(u64, Duration)>) -> Vec<Driven> {
     let mut settings = Settings { seed, ..Settings::default() };
@@ -50,6 +52,32 @@ fn a_crossing_clears_sooner_with_a_radio() {
     let [with, without] = [0.0, 1.0]
         .map(|loss| (0..2).map(|seed| cleared_s(&drive("crossing", seed, loss, None))).sum::<f64>());
     assert!(with < 0.85 * without, "{with} s against {without} s");
+}
+
+/// A stranger asks every vehicle and proposes to it, and replies in made-up conversations: 8,000 messages a second.
+#[test]
+fn a_flood_changes_no_vehicles_path() {
+    let mut flooded = Drive::new(
+        Arc::new(vary(builtin("crossing").unwrap(), 0)),
+        &Settings::default(),
+        &Plugins::default(),
+    );
+    let (link, mut loud) = (flooded.radio.join("loud"), System::new(Duration::from_millis(50)));
+    let said =
+        ["query-ref :content speed", "propose :content \"cross(0,2,1.0)\"", "inform :content x :X-turn 2"];
+    let flood = move |feed: &mut Feed| {
+        for turn in 0..400 {
+            let text = format!("({} :conversation-id c{})", said[turn % said.len()], feed.random());
+            link.send(&Message::parse(text)?.to(format!("vehicle{}", 100 + turn % 4)), feed.now());
+        }
+        Ok(())
+    };
+    loud.source("flood", flood).every(Duration::from_millis(50));
+    flooded.others.push(loud);
+    for (flooded, calm) in flooded.run().unwrap().iter().zip(drive("crossing", 0, 0.0, None)) {
+        assert_eq!((flooded.trip.end, flooded.trip.last()), (calm.trip.end, calm.trip.last()));
+        assert!(flooded.report.faults.is_empty());
+    }
 }
 
 /// The loss goes from 0 to 100% in tenths, and in every other run a radio fails.

@@ -111,29 +111,33 @@ fn only_a_valid_key_gets_anything_and_only_under_its_own_name() {
     desk.refuses("keys keys ../up", "is not a name");
 }
 
+/// A rig vehicle on its route, with these further `keys` under `[fleet]`.
+fn rover(desk: &Desk, name: &str, start_m: u32, endpoint: &str, keys: &str) -> Process {
+    desk.expect(0, &format!("init {name}"));
+    let file = format!("{name}/robot.toml");
+    let fleet = format!("\n[fleet]\nname = '{name}'\nhub = '{endpoint}'\n{keys}\n");
+    // Timeouts that a loaded test machine does not reach.
+    let edits = [
+        ("laps = 1 ", "laps = 9 "),
+        ("command_timeout_ms = 200", "command_timeout_ms = 500"),
+        ("radio_timeout_ms = 200", "radio_timeout_ms = 1000"),
+        ("sensor_timeout_ms = 300", "sensor_timeout_ms = 1000"),
+    ];
+    desk.write(
+        &file,
+        edits.iter().fold(desk.read(&file), |text, (old, new)| text.replace(old, new)) + &fleet,
+    );
+    Process::start(desk, &format!("rig {file} --run --start {start_m} --record {name}.mcap"))
+}
+
 #[test]
 fn the_nearest_rover_goes_to_the_gate_once_although_the_hub_is_killed() {
     let (desk, endpoint) = (Desk::new(), free_endpoint());
     desk.write("rules.pl", RULES);
     let start_hub = || Process::start(&desk, &format!("hub --listen {endpoint} --rules rules.pl"));
     let hub = start_hub();
-    let rovers = [("far", 0), ("near", 16)].map(|(name, start_m)| {
-        desk.expect(0, &format!("init {name}"));
-        let file = format!("{name}/robot.toml");
-        let fleet = format!("\n[fleet]\nname = '{name}'\nhub = '{endpoint}'\non_loss = 'finish'\n");
-        // Timeouts that a loaded test machine does not reach.
-        let edits = [
-            ("laps = 1 ", "laps = 9 "),
-            ("command_timeout_ms = 200", "command_timeout_ms = 500"),
-            ("radio_timeout_ms = 200", "radio_timeout_ms = 1000"),
-            ("sensor_timeout_ms = 300", "sensor_timeout_ms = 1000"),
-        ];
-        desk.write(
-            &file,
-            edits.iter().fold(desk.read(&file), |text, (old, new)| text.replace(old, new)) + &fleet,
-        );
-        Process::start(&desk, &format!("rig {file} --run --start {start_m} --record {name}.mcap"))
-    });
+    let rovers = [("far", 0), ("near", 16)]
+        .map(|(name, start_m)| rover(&desk, name, start_m, &endpoint, "on_loss = 'finish'"));
     until_it_prints(&desk, &format!("ask --hub {endpoint} 'free(R)'"), "R = far\nR = near\n");
     assert!(
         desk.expect(1, &format!("ask --hub {endpoint} 'do(near, go_to(moon))'"))
@@ -163,4 +167,28 @@ fn the_nearest_rover_goes_to_the_gate_once_although_the_hub_is_killed() {
         let is_job = |(_, event): &_| matches!(event, taktboard::recording::Event::Wrote { entry, .. } if *entry == queue);
         assert_eq!(events.filter(is_job).count(), jobs, "{name}");
     }
+}
+
+#[test]
+fn a_rover_obeys_its_own_rules_and_stops_when_the_hub_is_lost() {
+    let (desk, endpoint) = (Desk::new(), free_endpoint());
+    let hub = Process::start(&desk, &format!("hub --listen {endpoint}"));
+    let rules = "refuse(go_to(_), guest, not_for_guests). trigger(go_to(gate)) :- progress(paused, true).";
+    let rover = rover(&desk, "one", 0, &endpoint, &format!("on_loss = 'stop'\nrules = '{rules}'"));
+    until_it_prints(&desk, &format!("ask --hub {endpoint} 'free(R)'"), "R = one\n");
+    let refused = desk.expect(1, &format!("ask --hub {endpoint} --name guest 'do(go_to(gate))'"));
+    assert!(refused.stderr.contains("one declined: not_for_guests"), "{refused:?}");
+
+    drop(hub);
+    let (start, is_paused) = (Instant::now(), || desk.run("status one/robot.toml").stdout.contains("paused"));
+    while !is_paused() {
+        assert!(start.elapsed() < Duration::from_secs(60));
+        std::thread::sleep(Duration::from_millis(200));
+    }
+    std::thread::sleep(Duration::from_secs(1));
+    assert!(is_paused(), "a rule has ended the pause");
+    desk.expect(0, "resume one/robot.toml");
+    std::thread::sleep(Duration::from_secs(1));
+    assert!(!is_paused());
+    rover.interrupt();
 }

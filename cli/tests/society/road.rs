@@ -13,6 +13,10 @@ fn talking_vehicles_reach_their_goals_replay_and_are_reported() {
         let run = desk.expect(0, &format!("drive {arguments} --json --record run.mcap --force"));
         assert_eq!(run.column("outcome"), vec!["goal"; vehicles]);
         desk.expect(0, "replay run.mcap");
+        if arguments.starts_with("crossing") {
+            // Conversations are open at this keyframe.
+            desk.expect(0, "replay run.mcap --from 4s --until 8s");
+        }
         desk.expect(0, "report run.mcap");
         assert!(desk.read("run.html").contains(shown), "{arguments}");
     }

@@ -11,11 +11,13 @@ fn term(text: &str) -> Term {
     text.parse().expect("it is a term")
 }
 
-/// Takes turns among the cases, so that all meet the same noise. Each gives the time of one round.
+/// Takes turns among the cases in random order, so that all meet the same noise. Each gives the time of one round.
 fn compare(title: &str, mut cases: Vec<(String, impl FnMut(usize) -> Duration)>) {
     let mut times = vec![Vec::new(); cases.len()];
+    let (mut order, mut chance) = (Vec::from_iter(0..cases.len()), fastrand::Rng::with_seed(2));
     for round in 0..ROUNDS {
-        cases.iter_mut().zip(&mut times).for_each(|((_, case), times)| times.push(case(round)));
+        chance.shuffle(&mut order);
+        order.iter().for_each(|&at| times[at].push(cases[at].1(round)));
     }
     times.iter_mut().for_each(|times| times.sort_unstable());
     println!("{title}");
@@ -28,8 +30,9 @@ fn compare(title: &str, mut cases: Vec<(String, impl FnMut(usize) -> Duration)>)
     }
 }
 
-/// One message advances one of `open` subscriptions, chosen at random.
-fn matching(open: usize) -> impl FnMut(usize) -> Duration {
+/// One message advances one of `open` subscriptions, chosen at random from the first `busy`. The fewer
+/// those are, the more of them stay in the processor's cache.
+fn matching(open: usize, busy: usize) -> impl FnMut(usize) -> Duration {
     let (mut manager, mut chance) =
         (Manager::new("me", ConversationSettings::default()), fastrand::Rng::with_seed(1));
     for id in 0..open {
@@ -38,7 +41,7 @@ fn matching(open: usize) -> impl FnMut(usize) -> Duration {
     }
     move |_| {
         let (id, mut message) =
-            (chance.usize(..open), Message::new(Performative::Inform).to("me").saying(&term("speed(7)")));
+            (chance.usize(..busy), Message::new(Performative::Inform).to("me").saying(&term("speed(7)")));
         (message.sender, message.conversation_id) =
             (Some(AgentId::new(format!("peer{}", id % 100))), Some(format!("c{id}").into()));
         drop((manager.take_events(), manager.take_messages()));
@@ -89,9 +92,10 @@ fn request(agents: usize, matches: usize) -> impl FnMut(usize) -> Duration {
 }
 
 fn main() {
+    let case = |(open, busy)| (format!("{open} open, {busy} of them busy"), matching(open, busy));
     compare(
         "One message with an id",
-        [100, 1000, 10_000].map(|open| (format!("{open} open conversations"), matching(open))).into(),
+        [(100, 100), (10_000, 100), (1000, 1000), (10_000, 10_000)].map(case).into(),
     );
     let case = |(agents, matches)| (format!("{matches} of {agents} agents match"), request(agents, matches));
     compare("One request", [(10, 1), (1000, 1), (10, 10), (1000, 10), (1000, 100)].map(case).into());

@@ -78,9 +78,8 @@ fn through_a_hub(agent_has_board: bool) -> Fallible<impl FnMut() -> Fallible<()>
 
     let facilitator = Facilitator::new("hub", 0, FacilitatorSettings::default())?;
     let hub = start("hub", hub, |system, mailbox| {
-        let places = facilitator.staff(system, mailbox);
-
-        system.sink("log", places.notes, |_: Option<&Note>| {});
+        let notes = facilitator.staff(system, mailbox);
+        system.sink("log", notes, |_: Option<&Note>| {});
     })?;
     let (mut settings, goal) = (MemberSettings::new("hub"), "battery(rover, B)".parse::<Term>()?);
     (settings.capabilities, settings.rules) = (vec![goal.clone()], "battery(rover, 80).".parse()?);

@@ -3,9 +3,10 @@
 //! - A [`Message`] is FIPA ACL. A [`Mailbox`] keeps them on the board, and a [`Transport`] carries them.
 //! - [`Conversations`] checks each against a [`Protocol`], and raises [`Event`]s. Plans [`Talk`].
 //! - [`Rules`] are Horn clauses over the same [`Term`]s, solved within a [`Budget`].
-//! - A [`Facilitator`] splits a goal among the [`Member`]s of a fleet that can solve its parts.
+//! - A [`Member`] of a fleet offers what it can solve and do to a facilitator, `takt hub`, and can [`Ask`] it.
 //!
 //! Nothing here blocks a module or reads a clock of its own, so all of it replays.
+#![doc = concat!("\n```\n", include_str!("../examples/ask_speed.rs"), "```")]
 
 mod acl;
 mod conversation;
@@ -20,28 +21,34 @@ mod protocol;
 mod steady;
 mod term;
 
-pub use acl::{
-    AgentId, Content, DateTime, Expression, MAX_MESSAGE_BYTES, MAX_MESSAGE_DEPTH, Message, Messages,
-    Performative,
-};
+pub use acl::{AgentId, Content, DateTime, Expression, Message, Performative};
 pub use conversation::{
-    Act, Auction, Census, Conversation, ConversationSettings, Conversations, Event, EventKind, Manager,
-    Mismatch, Monitor, Opening, Sale, Status, Talk, Transcript,
+    Act, Auction, Census, Conversation, ConversationSettings, Conversations, Event, EventKind, Mismatch,
+    Monitor, Opening, Sale, Status, Talk,
 };
 pub use file::FileError;
-#[doc(hidden)]
-pub use file::read_bytes;
-pub use fleet::{
-    Ask, Client, Errand, Facilitation, Facilitator, FacilitatorSettings, Fleet, Job, Member, MemberSettings,
-    News, Note, Report, Verdict,
-};
-pub use logic::{Budget, Facts, MAX_RULES_BYTES, Policy, Query, QueryError, Rules, RulesError, Solution};
-pub use mail::{MAX_MAIL_BYTES, Mailbox, Radio, RadioLink, RadioSettings, Transport};
-pub use network::{Endpoint, NetworkError, check_name};
+pub use fleet::{Ask, Errand, Fleet, Job, Member, MemberSettings, News, Report, Verdict};
+pub use logic::{Budget, Facts, Policy, Query, QueryError, Rules, RulesError, Solution};
+use mail::MAX_MAIL_BYTES;
+pub use mail::{Mailbox, Radio, RadioLink, RadioSettings, Transport};
 #[cfg(feature = "network")]
-pub use network::{Network, make_keys};
+pub use network::Network;
+pub use network::{Endpoint, NetworkError};
 pub use position::{Position, SyntaxError};
-pub use protocol::{
-    Bindings, Finding, Library, MAX_PROTOCOL_BYTES, MAX_STATES, MAX_TRANSITIONS, Protocol, ProtocolError,
+pub use protocol::{Bindings, Library, Protocol, ProtocolError};
+use term::MAX_TERM_DEPTH;
+pub use term::Term;
+
+// What follows serves `takt` and its crates. It may change with any release.
+#[cfg(feature = "network")]
+#[doc(hidden)]
+pub use network::make_keys;
+#[doc(hidden)]
+pub use {
+    acl::Messages,
+    conversation::{Manager, Transcript},
+    file::read_bytes,
+    fleet::{Client, Facilitator, FacilitatorSettings, Note},
+    network::check_name,
+    protocol::Finding,
 };
-pub use term::{MAX_TERM_DEPTH, Term};

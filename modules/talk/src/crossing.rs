@@ -154,11 +154,12 @@ impl Negotiator {
         let can_promise = !must_brake_harder(state.speed_mps, to_line_m, PROMISING_MPS2);
         while let Some(event) = cx.take(self.events) {
             if let Some(answer) = self.hear(event, &mut passage, can_promise, now_s) {
-                self.talk.act(cx, answer)?;
+                // What finds the queue full is as good as lost on the air, and must not fail this module.
+                _ = self.talk.act(cx, answer);
             }
         }
         if to_line_m > 0.0 {
-            self.ask(cx, &mut passage, others.as_deref().unwrap_or_default(), now_s)?;
+            self.ask(cx, &mut passage, others.as_deref().unwrap_or_default(), now_s);
         }
         self.decide(&mut passage, state, to_line_m, others.as_deref(), now_s);
         if before.is_none_or(|before| before.go != passage.go) {
@@ -230,10 +231,10 @@ impl Negotiator {
 
     /// Promises are renewed only while every vehicle answers. A silent one keeps to the default order,
     /// and promises against that order would make all wait in a circle.
-    fn ask(&self, cx: &mut Context, passage: &mut Passage, others: &[Other], now_s: f64) -> Outcome {
+    fn ask(&self, cx: &mut Context, passage: &mut Passage, others: &[Other], now_s: f64) {
         let Some((_, arrival_s)) = passage.approach_s.filter(|(since_s, _)| now_s < since_s + TALKING_S)
         else {
-            return Ok(());
+            return;
         };
         let answers = |terms: &Terms| {
             terms.together || terms.has_answered && terms.yields_until_s.is_none_or(|until_s| now_s < until_s)
@@ -251,11 +252,10 @@ impl Negotiator {
                     Performative::Propose,
                     Term::compound("cross", [from, to, arrival_s.into()]),
                 );
-                terms.asked =
-                    Some((self.talk.start(cx, opening.to(call_sign(other.id)).within(PATIENCE))?, now_s));
+                let id = self.talk.start(cx, opening.to(call_sign(other.id)).within(PATIENCE));
+                terms.asked = id.ok().map(|id| (id, now_s));
             }
         }
-        Ok(())
     }
 
     fn decide(

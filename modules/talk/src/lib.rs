@@ -2,6 +2,9 @@
 //!
 //! Like the driver, this knows the world only through the board. Messages improve on what the sensors
 //! allow, and nothing is unsafe without them.
+//!
+//! This crate serves the built-in scenarios. Its interface may change with any release.
+#![doc(hidden)]
 
 mod crossing;
 mod junction;

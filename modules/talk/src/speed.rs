@@ -22,7 +22,8 @@ pub fn exchange_speeds(
     let ask = move |cx: &mut Context| {
         if let Some(question) = cx.read(driver.question) {
             let opening = Opening::new(PROTOCOL, Performative::QueryRef, Term::atom(QUESTION));
-            talk.start(cx, opening.to(call_sign(question.object)).within(patience))?;
+            // What finds the queue full is as good as lost on the air.
+            _ = talk.start(cx, opening.to(call_sign(question.object)).within(patience));
         }
         Ok(())
     };
@@ -41,10 +42,8 @@ pub fn exchange_speeds(
                 let known = state.filter(|_| asked.bindings["question"] == Term::atom(QUESTION));
                 let answer = known.map(|state| Term::compound(QUESTION, [state.speed_mps.into()]));
                 let refusal = || asked.reply(Performative::Refuse, Term::atom("unknown"));
-                talk.act(
-                    cx,
-                    answer.map_or_else(refusal, |answer| asked.reply(Performative::Inform, answer)),
-                )?;
+                _ = talk
+                    .act(cx, answer.map_or_else(refusal, |answer| asked.reply(Performative::Inform, answer)));
             } else if let Some((answered, state)) = event.heard(PROTOCOL, "answered").zip(state)
                 && let (QUESTION, [speed]) = answered.bindings["answer"].parts()
                 && let Some((object, speed_mps)) = object_of(&answered.peer).zip(speed.number())

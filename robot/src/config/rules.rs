@@ -81,11 +81,13 @@ impl Conflicts {
 
 fn fleet(config: &Config, found: &mut Conflicts) {
     let Some(fleet) = &config.fleet else { return };
+    let hint =
+        if fleet.rules.ends_with(".pl") { ". It takes the rules themselves, not a file's name" } else { "" };
     let mistakes = [
         ("fleet.name", check_name(&fleet.name).err().map(|cause| cause.to_string())),
         ("fleet.hub_name", check_name(&fleet.hub_name).err().map(|cause| cause.to_string())),
         ("fleet.hub", fleet.hub.locator(fleet.keys.is_some()).err().map(|cause| cause.to_string())),
-        ("fleet.rules", fleet.rules.parse::<Rules>().err().map(|cause| format!("in its own {cause}"))),
+        ("fleet.rules", fleet.rules.parse::<Rules>().err().map(|cause| format!("in its own {cause}{hint}"))),
     ];
     found.0.extend(
         mistakes.into_iter().filter_map(|(key, cause)| Some((key.into(), format!("is wrong: {}", cause?)))),

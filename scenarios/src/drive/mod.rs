@@ -40,6 +40,8 @@ pub struct Drive {
     pub systems: Vec<(System, Driver)>,
     /// Those of the agents that are no vehicles. They run for as long as any vehicle does.
     pub others: Vec<System>,
+    /// The air that they share.
+    pub radio: taktboard_society::Radio,
     minutes: Shared<Minutes>,
     /// How far each system runs on the virtual clock before the next has its turn.
     stride: Duration,
@@ -113,12 +115,13 @@ impl Drive {
             systems.push((system, driver));
             observers.push(observer);
         }
-        let minutes = Shared::default();
-        let others = talk::install(&scenario, (settings, &setup), &mut systems, &minutes);
+        let (radio, minutes) = (talk::radio(settings), Shared::default());
+        let others = talk::install(&scenario, (settings, &setup), &mut systems, &radio, &minutes);
         let stride = if scenario.cast.is_some() { tick } else { setup.period };
         Self {
             systems,
             others,
+            radio,
             minutes,
             stride,
             scenario,

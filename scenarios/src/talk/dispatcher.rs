@@ -98,7 +98,7 @@ impl Dispatcher {
                 }
             },
             News::Accepted { id, agent, .. } => self.say(cx, format!("{id}: {agent} has accepted the job")),
-            News::Fired { id, solution } => self.say(cx, format!("{id}: {solution}")),
+            News::Fired { id, solution, .. } => self.say(cx, format!("{id}: {solution}")),
             _ => Ok(()),
         }
     }

@@ -146,7 +146,7 @@ impl Stage<'_> {
     fn hub(&self, tick: Duration, facilitator: Facilitator) -> System {
         let mut system = System::new(tick);
         let mut mailbox = Mailbox::new(&mut system, HUB, MAILBOX);
-        let notes = facilitator.staff(&mut system, &mut mailbox).notes;
+        let notes = facilitator.staff(&mut system, &mut mailbox);
         let write = |minutes: &mut Minutes, note: &Note, now| {
             minutes.transcript.add_note(now, note);
             minutes.note(now, format!("[{HUB}] {note}"));
@@ -157,23 +157,29 @@ impl Stage<'_> {
     }
 }
 
+pub(crate) fn radio(settings: &Settings) -> Radio {
+    let mut air = RadioSettings::default();
+    (air.seed, air.loss, air.duplication) =
+        (settings.seed, settings.talk.radio_loss, settings.talk.radio_loss / 4.0);
+    let radio = Radio::new(air);
+    for (object, from) in &settings.talk.silent {
+        radio.silence(&call_sign(*object), (*from).into()..Time::NEVER);
+    }
+    radio
+}
+
 /// Gives the vehicles their radios. Returns the systems of the agents that are no vehicles.
 pub(crate) fn install(
     scenario: &Scenario,
     (settings, setup): (&Settings, &Setup),
     vehicles: &mut [(System, Driver)],
+    radio: &Radio,
     minutes: &Shared<Minutes>,
 ) -> Vec<System> {
     let (Some(cast), Some(tick)) = (&scenario.cast, vehicles.first().map(|(system, _)| system.tick())) else {
         return Vec::new();
     };
-    let mut air = RadioSettings::default();
-    (air.seed, air.loss, air.duplication) =
-        (settings.seed, settings.talk.radio_loss, settings.talk.radio_loss / 4.0);
-    let stage = Stage { radio: Radio::new(air), minutes };
-    for (object, from) in &settings.talk.silent {
-        stage.radio.silence(&call_sign(*object), (*from).into()..Time::NEVER);
-    }
+    let stage = Stage { radio: radio.clone(), minutes };
     for (vehicle, (system, driver)) in vehicles.iter_mut().enumerate() {
         let (driver, object) = (*driver, scenario.object_id(vehicle));
         let (radio, name) = (stage.radio.clone(), call_sign(object));

@@ -1,13 +1,10 @@
 //! `takt hub`
 
 use std::path::PathBuf;
-use std::thread;
 use std::time::Duration;
 
 use anyhow::Context;
 use serde::{Deserialize, Serialize};
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
-use signal_hook::iterator::Signals;
 use taktboard::System;
 use taktboard_society::{
     Endpoint, Facilitator, FacilitatorSettings, Mailbox, Network, Note, Rules, Transport, check_name,
@@ -67,7 +64,7 @@ impl Setup {
         let mut system = System::new(TICK);
         let mut mailbox = Mailbox::new(&mut system, &self.name, MAILBOX);
         let facilitator = Facilitator::new(&self.name, self.nonce, self.settings.clone())?;
-        let notes = facilitator.staff(&mut system, &mut mailbox).notes;
+        let notes = facilitator.staff(&mut system, &mut mailbox);
         let log = move |note: Option<&Note>| note.into_iter().filter(|_| !quiet).for_each(console::log);
         system.sink("log", notes, log).flush_on_stop().optional();
         mailbox.connect(&mut system, network);
@@ -97,13 +94,11 @@ impl Hub {
             setup.system(network.clone(), self.quiet).with_context(|| file.display().to_string())?;
         self.record.recorder("hub", &setup)?.into_iter().for_each(|recorder| system.record(recorder));
 
-        let mut signals = Signals::new([SIGINT, SIGTERM, SIGHUP])?;
+        system.stop_on_signals();
         network.listen(&self.listen)?;
         self.parent.iter().try_for_each(|(name, endpoint)| network.connect(name, endpoint))?;
         let running = system.start()?;
         console::log(format_args!("{} listens on {}", setup.name, self.listen));
-        let stopper = running.stopper();
-        thread::spawn(move || signals.forever().for_each(|_| stopper.stop()));
         let report = running.wait();
         if report.ending.is_fault() {
             console::log(&report);

@@ -51,6 +51,7 @@ impl DateTime {
     }
 
     /// How far ahead it lies. A moment needs the present in UTC, and is unknown in any other zone.
+    #[doc(hidden)]
     pub fn ahead(&self, now_since_1970: Option<Duration>) -> Option<Duration> {
         if self.is_relative() {
             let ms = self.fields().iter().zip(UNITS_MS).map(|(count, unit_ms)| count * unit_ms).sum();

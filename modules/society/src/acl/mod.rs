@@ -17,14 +17,21 @@ use crate::Term;
 use crate::term::acre;
 
 /// The longest message, in bytes.
-pub const MAX_MESSAGE_BYTES: usize = 1 << 20;
+const MAX_MESSAGE_BYTES: usize = 1 << 20;
 /// The deepest that a message's brackets may nest, outside its strings.
-pub const MAX_MESSAGE_DEPTH: usize = 32;
+const MAX_MESSAGE_DEPTH: usize = 32;
 
 /// The `:language` of content in Prolog's syntax.
 const PROLOG: &str = "prolog";
 
 /// One message. [`Message::parse`] reads its string form, and [`Message::to_bytes`] writes it.
+///
+/// ```
+/// # use taktboard_society::{Message, Performative};
+/// let message = Message::new(Performative::Request).sent_by("rover").to("dock").saying(&"dock(3)".parse()?);
+/// assert_eq!(Message::parse(message.to_bytes())?, message);
+/// # Ok::<(), taktboard_society::SyntaxError>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Message {
@@ -92,6 +99,13 @@ impl Message {
     /// Adds a receiver.
     pub fn to(mut self, agent: impl Into<String>) -> Self {
         self.receiver.push(AgentId::new(agent));
+        self
+    }
+
+    /// Makes `agent` its sender. Addresses that the message gives for that very agent are kept.
+    pub fn sent_by(mut self, agent: &str) -> Self {
+        self.sender.take_if(|claimed| claimed.name != agent);
+        self.sender.get_or_insert_with(|| AgentId::new(agent));
         self
     }
 

@@ -14,6 +14,7 @@ macro_rules! performatives {
 
         impl Performative {
             /// All of them.
+            #[doc(hidden)]
             pub const ALL: &[Self] = &[$(Self::$variant,)*];
 
             /// Its name in a message.
@@ -51,7 +52,7 @@ performatives! {
 
 impl Performative {
     /// The act of this name, in any case.
-    pub fn named(name: &str) -> Option<Self> {
+    pub(crate) fn named(name: &str) -> Option<Self> {
         Self::ALL.iter().copied().find(|act| act.name().eq_ignore_ascii_case(name))
     }
 

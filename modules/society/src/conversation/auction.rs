@@ -31,6 +31,7 @@ pub struct Auction {
 
 /// How an auction ended.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub enum Sale {
     /// To this bidder, at this price.
     Sold(String, i64),

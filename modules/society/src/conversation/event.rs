@@ -60,6 +60,7 @@ pub enum EventKind {
     /// Its deadline passed.
     TimedOut,
     /// A monitor came to hold for a group.
+    #[non_exhaustive]
     Group {
         /// The id that its conversations share.
         id: String,

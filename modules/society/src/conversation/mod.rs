@@ -90,7 +90,7 @@ impl Display for Status {
     }
 }
 
-/// What a [`Manager`] knows at its start, and its limits.
+/// What a conversation manager knows at its start, and its limits.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct ConversationSettings {

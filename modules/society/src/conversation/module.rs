@@ -6,27 +6,32 @@ use taktboard::{Context, Entry, Failure, Module, ModuleId, Outcome, Queue, Syste
 
 use super::{Act, ConversationSettings, Event, Manager, Opening};
 use crate::mail::DEADLINE;
-use crate::steady::{Backlog, Intake, saves_state};
+use crate::steady::{Backlog, Intake, fingerprint, saves_state};
 use crate::{Mailbox, Message, SyntaxError};
 
 const QUEUE_LENGTH: usize = 256;
 
 /// A plan's way to talk. It never blocks. The module declares that it writes [`acts`](Self::acts).
 #[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
 pub struct Talk {
     /// The queue `acts`.
     pub acts: Queue<Act>,
+    /// Keeps the ids of agents apart whose systems have the same seed.
+    salt: u64,
 }
 
 impl Talk {
-    /// Starts a conversation, and returns its id. The id depends on the system's seed.
+    /// Starts a conversation, and returns its id.
+    ///
+    /// The id follows from the agent's name and the system's seed. Others remember an id for a minute, so an
+    /// agent that may restart sooner needs a new seed each time, such as its [`session`](crate::Transport::session).
     pub fn start(self, cx: &mut Context, mut opening: Opening) -> Result<String, Failure> {
-        let id = opening.id.get_or_insert_with(|| format!("c{:012x}", cx.random() >> 16)).clone();
+        let id =
+            opening.id.get_or_insert_with(|| format!("c{:012x}", (cx.random() ^ self.salt) >> 16)).clone();
         self.act(cx, opening.into()).map(|()| id)
     }
 
-    /// Advances or cancels one.
+    /// Advances or cancels one. Like `start`, it fails only if the queue is full.
     pub fn act(self, cx: &mut Context, act: Act) -> Outcome {
         Ok(cx.push(self.acts, act)?)
     }
@@ -42,7 +47,9 @@ pub struct Census {
     pub dropped: u64,
 }
 
-/// Builds the module `conversation-manager`.
+/// Builds the module `conversation-manager`, which checks each message against its protocol and raises [`Event`]s.
+///
+/// The [crate's example](crate) shows it at work.
 #[derive(Debug)]
 pub struct Conversations {
     name: String,
@@ -59,7 +66,14 @@ impl Conversations {
         let (inbox, acts) = (mailbox.inbox(system, None), system.queue("acts", QUEUE_LENGTH));
         system.may_stay_empty(acts);
         let (name, outbox) = (mailbox.name().into(), mailbox.outbox());
-        Self { name, settings, inbox, outbox, talk: Talk { acts }, listeners: Vec::new() }
+        Self {
+            name,
+            settings,
+            inbox,
+            outbox,
+            talk: Talk { acts, salt: fingerprint(mailbox.name()).rotate_left(16) },
+            listeners: Vec::new(),
+        }
     }
 
     /// The handle for plans.

@@ -1,6 +1,7 @@
 //! The open conversations with their indices, and a short memory of those that are over.
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::hash::{BuildHasherDefault, DefaultHasher};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -14,6 +15,9 @@ const MAX_REMEMBERED: usize = 4096;
 
 /// A conversation's id and peer. With the peer in its key, no third agent can reach it.
 pub(super) type Key = (String, String);
+
+#[allow(clippy::disallowed_types, reason = "its hasher has no seed, and nothing follows its order")]
+type Lookup<K, V> = std::collections::HashMap<K, V, BuildHasherDefault<DefaultHasher>>;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) struct Record {
@@ -37,13 +41,14 @@ pub(super) struct Record {
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(super) struct Table {
-    open: BTreeMap<Key, Box<Record>>,
+    open: Lookup<Key, Box<Record>>,
+    peers_by_id: Lookup<String, BTreeSet<String>>,
     /// Only a message without an id needs these.
     ids_by_peer: BTreeMap<String, BTreeSet<String>>,
     begun_by_peer: BTreeMap<String, usize>,
     begun_by_others: usize,
     deadlines: BTreeSet<(Time, Key)>,
-    over: BTreeMap<Key, (Time, VecDeque<u64>)>,
+    over: Lookup<Key, (Time, VecDeque<u64>)>,
     over_in_order: VecDeque<(Time, Key)>,
 }
 
@@ -57,14 +62,17 @@ impl Table {
     }
 
     pub fn with_id<'a>(&'a self, id: &'a str) -> impl Iterator<Item = (&'a Key, &'a Record)> {
-        let from_there = self.open.range((id.to_owned(), String::new())..);
-        from_there.take_while(move |(key, _)| key.0 == id).map(|(key, record)| (key, record.as_ref()))
+        let peers = self.peers_by_id.get(id).into_iter().flatten();
+        peers.filter_map(move |peer| self.entry(id, peer))
     }
 
     pub fn with_peer(&self, peer: &str) -> impl Iterator<Item = (&Key, &Record)> {
         let ids = self.ids_by_peer.get(peer).into_iter().flatten();
-        let found = ids.filter_map(move |id| self.open.get_key_value(&(id.clone(), peer.into())));
-        found.map(|(key, record)| (key, record.as_ref()))
+        ids.filter_map(move |id| self.entry(id, peer))
+    }
+
+    fn entry(&self, id: &str, peer: &str) -> Option<(&Key, &Record)> {
+        self.open.get_key_value(&(id.into(), peer.into())).map(|(key, record)| (key, record.as_ref()))
     }
 
     /// How many were begun by this agent, by all others, and by `peer`.
@@ -75,6 +83,7 @@ impl Table {
 
     pub fn insert(&mut self, record: Box<Record>) -> Key {
         let key = (record.view.id.clone(), record.view.peer.clone());
+        self.peers_by_id.entry(key.0.clone()).or_default().insert(key.1.clone());
         self.ids_by_peer.entry(key.1.clone()).or_default().insert(key.0.clone());
         if !record.view.initiated {
             self.begun_by_others += 1;
@@ -87,6 +96,9 @@ impl Table {
 
     pub fn remove(&mut self, key: &Key) -> Option<Box<Record>> {
         let record = self.open.remove(key)?;
+        if self.peers_by_id.get_mut(&key.0).is_some_and(|peers| peers.remove(&key.1) && peers.is_empty()) {
+            self.peers_by_id.remove(&key.0);
+        }
         let ids = self.ids_by_peer.get_mut(&key.1)?;
         ids.remove(&key.0);
         if ids.is_empty() {

@@ -114,6 +114,23 @@ impl Transcript {
 
     /// HTML that needs no style sheet, with filters by agent, protocol, status and text.
     pub fn to_html(&self) -> String {
+        let mut html = if self.diagrams.is_empty() { String::new() } else { self.diagrams_html() };
+        if !self.notes.is_empty() {
+            html += "<section id=\"fleet\"><h2>Fleet</h2><table>";
+            html.extend(
+                self.notes
+                    .iter()
+                    .map(|(time, note)| format!("<tr><td>{time:.2}</td><td>{}</td></tr>", escaped(note))),
+            );
+            html += "</table></section>\n";
+        }
+        if self.left_out > 0 {
+            _ = write!(html, "<p>{} more messages are not drawn.</p>", self.left_out);
+        }
+        format!("<div>{html}</div>")
+    }
+
+    fn diagrams_html(&self) -> String {
         let mut html = format!(
             "<section id=\"conversations\"><h2>Conversations</h2><form onsubmit=\"return false\" oninput=\"{FILTER}\">"
         );
@@ -131,20 +148,7 @@ impl Transcript {
         let mut diagrams: Vec<_> = self.diagrams.iter().collect();
         diagrams.sort_by_key(|diagram| diagram.rows.first().map(|row| row.time));
         html.extend(diagrams.into_iter().map(Diagram::to_html));
-        if self.left_out > 0 {
-            _ = write!(html, "<p>{} more messages are not drawn.</p>", self.left_out);
-        }
-        html += "</div></section>\n";
-        if !self.notes.is_empty() {
-            html += "<section id=\"fleet\"><h2>Fleet</h2><table>";
-            html.extend(
-                self.notes
-                    .iter()
-                    .map(|(time, note)| format!("<tr><td>{time:.2}</td><td>{}</td></tr>", escaped(note))),
-            );
-            html += "</table></section>\n";
-        }
-        format!("<div>{html}</div>")
+        html + "</div></section>\n"
     }
 }
 

@@ -14,7 +14,7 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub use self::hub::{Facilitation, Facilitator, FacilitatorSettings, Note};
+pub use self::hub::{Facilitator, FacilitatorSettings, Note};
 pub use self::member::{Client, Fleet, Member, MemberSettings};
 pub use self::report::{Report, Verdict};
 use crate::{Solution, Term};
@@ -104,6 +104,7 @@ pub enum News {
     /// A request is over. Each gets one report.
     Report(Report),
     /// A job that is being followed was accepted.
+    #[non_exhaustive]
     Accepted {
         /// The request.
         id: String,
@@ -113,6 +114,7 @@ pub enum News {
         solution: Solution,
     },
     /// A watch fired.
+    #[non_exhaustive]
     Fired {
         /// The watch.
         id: String,
@@ -120,6 +122,7 @@ pub enum News {
         solution: Solution,
     },
     /// Another agent posted to this one, which may believe it or not.
+    #[non_exhaustive]
     Told {
         /// Who.
         from: String,

@@ -4,10 +4,12 @@ use std::cmp::Ordering;
 use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 
-use super::arithmetic;
 use super::heap::{Cell, Halt, NIL};
-use super::machine::{Flow, Host, Machine, Retry, Task};
+use super::host::Host;
+use super::machine::{Flow, Machine, Retry, Task};
 use super::rules::Program;
+use super::sorting::{Sorting, sort};
+use super::{arithmetic, text};
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Builtin {
@@ -40,10 +42,9 @@ pub(super) const BUILTINS: &[(&str, RangeInclusive<usize>, Builtin)] = &[
     (";", 2..=2, Builtin::Control(Control::Or)),
     ("->", 2..=2, Builtin::Control(Control::IfThen)),
     ("\\+", 1..=1, Builtin::Control(Control::Not)),
-    ("not", 1..=1, Builtin::Control(Control::Not)),
     ("call", 1..=8, Builtin::Control(Control::Call)),
     ("findall", 3..=3, Builtin::Control(Control::FindAll)),
-    ("between", 3..=3, Builtin::Control(Control::Between)),
+    ("$between", 3..=3, Builtin::Control(Control::Between)),
     ("$ahead", 1..=1, Builtin::Control(Control::Ahead)),
     ("true", 0..=0, Test(|_| true)),
     ("fail", 0..=0, Test(|_| false)),
@@ -54,7 +55,7 @@ pub(super) const BUILTINS: &[(&str, RangeInclusive<usize>, Builtin)] = &[
     ("number", 1..=1, Test(|term| matches!(term, Cell::Integer(_) | Cell::Float(_)))),
     ("integer", 1..=1, Test(|term| matches!(term, Cell::Integer(_)))),
     ("float", 1..=1, Test(|term| matches!(term, Cell::Float(_)))),
-    ("string", 1..=1, Test(|term| matches!(term, Cell::Text(_)))),
+    ("$string", 1..=1, Test(|term| matches!(term, Cell::Text(_)))),
     ("atomic", 1..=1, Test(|term| !matches!(term, Cell::Variable(_) | Cell::Compound(_)))),
     ("compound", 1..=1, Test(|term| matches!(term, Cell::Compound(_)))),
     ("=:=", 2..=2, CompareNumbers(Ordering::is_eq)),
@@ -74,12 +75,15 @@ pub(super) const BUILTINS: &[(&str, RangeInclusive<usize>, Builtin)] = &[
     ("is", 2..=2, Simple(is)),
     ("compare", 3..=3, Simple(compare)),
     ("functor", 3..=3, Simple(functor)),
-    ("arg", 3..=3, Simple(arg)),
+    ("$arg", 3..=3, Simple(arg)),
     ("=..", 2..=2, Simple(univ)),
     ("copy_term", 2..=2, Simple(copy_term)),
     ("term_variables", 2..=2, Simple(term_variables)),
-    ("atom_length", 2..=2, Simple(atom_length)),
-    ("msort", 2..=2, Simple(|machine, program, lists| sort(machine, program, lists, Sorting::KeepAll))),
+    ("char_code", 2..=2, Simple(text::char_code)),
+    ("$characters", 2..=2, Simple(text::characters)),
+    ("$join", 2..=2, Simple(text::join)),
+    ("$number", 2..=2, Simple(text::number)),
+    ("$msort", 2..=2, Simple(|machine, program, lists| sort(machine, program, lists, Sorting::KeepAll))),
     ("sort", 2..=2, Simple(|machine, program, lists| sort(machine, program, lists, Sorting::Unique))),
     ("keysort", 2..=2, Simple(|machine, program, lists| sort(machine, program, lists, Sorting::ByKey))),
     ("$skip_list", 3..=3, Simple(skip_list)),
@@ -87,7 +91,7 @@ pub(super) const BUILTINS: &[(&str, RangeInclusive<usize>, Builtin)] = &[
     ("$job", 1..=1, Simple(|machine, _, [job, ..]| machine.assign(job))),
 ];
 
-fn invalid<T>(cause: &str) -> Result<T, Halt> {
+pub(super) fn invalid<T>(cause: &str) -> Result<T, Halt> {
     Err(Halt::Invalid(cause.into()))
 }
 
@@ -202,7 +206,7 @@ impl Machine {
         }
     }
 
-    fn unify_with_list(&mut self, term: Cell, items: &[Cell]) -> Result<bool, Halt> {
+    pub(super) fn unify_with_list(&mut self, term: Cell, items: &[Cell]) -> Result<bool, Halt> {
         self.heap.charge(items.len(), 4 * size_of_val(items))?;
         let list = self.heap.list(items);
         self.heap.unify(term, list)
@@ -290,13 +294,6 @@ fn term_variables(machine: &mut Machine, _: &Program, [term, list, _]: [Cell; 3]
     machine.unify_with_list(list, &variables)
 }
 
-fn atom_length(machine: &mut Machine, program: &Program, [atom, length, _]: [Cell; 3]) -> Result<bool, Halt> {
-    let (Cell::Atom(name) | Cell::Text(name)) = atom else { return invalid("atom_length/2 needs an atom") };
-    let count = machine.heap.symbols.name(&program.symbols, name).chars().count();
-    machine.heap.charge(count / 16, 0)?;
-    machine.heap.unify(length, Cell::Integer(count as i64))
-}
-
 fn error(machine: &mut Machine, program: &Program, [cause, ..]: [Cell; 3]) -> Result<bool, Halt> {
     let (cause, _) = machine.heap.parts(cause).unwrap_or_default();
     invalid(machine.heap.symbols.name(&program.symbols, cause))
@@ -305,56 +302,4 @@ fn error(machine: &mut Machine, program: &Program, [cause, ..]: [Cell; 3]) -> Re
 fn skip_list(machine: &mut Machine, _: &Program, [list, count, tail]: [Cell; 3]) -> Result<bool, Halt> {
     let (items, rest) = machine.heap.items(list)?;
     Ok(machine.heap.unify(count, Cell::Integer(items.len() as i64))? && machine.heap.unify(tail, rest)?)
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Sorting {
-    KeepAll,
-    Unique,
-    ByKey,
-}
-
-fn sort(
-    machine: &mut Machine,
-    program: &Program,
-    [list, sorted, _]: [Cell; 3],
-    sorting: Sorting,
-) -> Result<bool, Halt> {
-    let heap = &mut machine.heap;
-    let (items, Cell::Atom(NIL)) = heap.items(list)? else { return invalid("only a list can be sorted") };
-    let keyed = items.into_iter().map(|item| {
-        let item = heap.resolve(item);
-        match heap.parts(item) {
-            _ if sorting != Sorting::ByKey => Ok((item, item)),
-            Some((name, pair)) if pair.len() == 2 && &**heap.symbols.name(&program.symbols, name) == "-" => {
-                Ok((heap.cells[pair.start], item))
-            }
-            _ => invalid("keysort/2 needs pairs such as `3-a`"),
-        }
-    });
-    let mut keyed = keyed.collect::<Result<Vec<_>, _>>()?;
-    // The standard library's sort cannot be stopped half-way.
-    let mut width = 1;
-    while width < keyed.len() {
-        let mut merged = Vec::with_capacity(keyed.len());
-        for both in keyed.chunks(2 * width) {
-            let (mut left, mut right) = both.split_at(width.min(both.len()));
-            while let ([a, ..], [b, ..]) = (left, right) {
-                let side =
-                    if heap.compare(&program.symbols, a.0, b.0)?.is_le() { &mut left } else { &mut right };
-                merged.extend(side.split_off_first());
-            }
-            merged.extend(left.iter().chain(right));
-        }
-        (keyed, width) = (merged, 2 * width);
-    }
-    let mut items = Vec::new();
-    for (_, item) in keyed {
-        match items.last() {
-            Some(&last)
-                if sorting == Sorting::Unique && heap.compare(&program.symbols, last, item)?.is_eq() => {}
-            _ => items.push(item),
-        }
-    }
-    machine.unify_with_list(sorted, &items)
 }

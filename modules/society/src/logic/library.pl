@@ -1,19 +1,42 @@
-% The predicates that every program may use, or define anew.
+% The predicates that every program may use, or define anew. So none calls another of them: what
+% they share has a name that begins with `$`.
 
+not(G) :- \+ G.
+between(Low, High, N) :- '$between'(Low, High, N).
+msort(L, Sorted) :- '$msort'(L, Sorted).
+string(T) :- '$string'(T).
+callable(T) :- ( atom(T) -> true ; compound(T) ).
+arg(N, T, A) :- ( var(N), compound(T) -> functor(T, _, Arity), '$between'(1, Arity, N) ; true ), '$arg'(N, T, A).
 once(G) :- call(G), !.
 ignore(G) :- ( call(G) -> true ; true ).
 forall(Condition, Action) :- \+ ( Condition, \+ Action ).
 ground(T) :- term_variables(T, []).
 _ ^ G :- call(G).
 succ(A, B) :- ( integer(A) -> A >= 0, B is A + 1 ; B > 0, A is B - 1 ).
+plus(A, B, C) :- ( var(C) -> C is A + B ; var(B) -> B is C - A ; A is C - B ).
+
+'>>'(Parameters, G, A) :- copy_term(Parameters-G, [A]-Copy), call(Copy).
+'>>'(Parameters, G, A, B) :- copy_term(Parameters-G, [A,B]-Copy), call(Copy).
+'>>'(Parameters, G, A, B, C) :- copy_term(Parameters-G, [A,B,C]-Copy), call(Copy).
 
 member(X, [Y|Ys]) :- '$member'(Ys, Y, X).
 '$member'(_, X, X).
 '$member'([Y|Ys], _, X) :- '$member'(Ys, Y, X).
-memberchk(X, [Y|Ys]) :- '$member'(Ys, Y, X), !.
+memberchk(X, L) :- '$among'(L, X).
+'$among'([Y|Ys], X) :- '$member'(Ys, Y, X), !.
 
-append([], L, L).
-append([X|Xs], L, [X|Ys]) :- append(Xs, L, Ys).
+append(Xs, Ys, Zs) :- '$append'(Xs, Ys, Zs).
+append([], []).
+append([L|Ls], All) :- '$append'(L, Rest, All), append(Ls, Rest).
+'$append'([], L, L).
+'$append'([X|Xs], L, [X|Ys]) :- '$append'(Xs, L, Ys).
+
+flatten(L, Flat) :- '$flatten'(L, [], Found), Flat = Found.
+'$flatten'(X, Tail, Flat) :-
+    (   X == [] -> Flat = Tail
+    ;   nonvar(X), X = [Y|Ys] -> '$flatten'(Y, Rest, Flat), '$flatten'(Ys, Tail, Rest)
+    ;   Flat = [X|Tail]
+    ).
 
 length(L, N) :-
     '$skip_list'(L, Known, Tail),
@@ -42,20 +65,72 @@ nth1(N, L, X) :- '$nth'(L, 1, N, X).
 last([X], X).
 last([_,Y|Ys], X) :- last([Y|Ys], X).
 
-select(X, [X|Xs], Xs).
-select(X, [Y|Xs], [Y|Ys]) :- select(X, Xs, Ys).
+select(X, L, Rest) :- '$select'(L, X, Rest).
+'$select'([X|Xs], X, Xs).
+'$select'([Y|Xs], X, [Y|Ys]) :- '$select'(Xs, X, Ys).
 
-permutation([], []).
-permutation([Y|Ys], [X|Xs]) :- select(X, [Y|Ys], Rest), permutation(Rest, Xs).
+permutation(Xs, Ys) :- '$same_length'(Xs, Ys), '$permutation'(Xs, Ys).
+'$permutation'([], []).
+'$permutation'([Y|Ys], [X|Xs]) :- '$select'([Y|Ys], X, Rest), '$permutation'(Rest, Xs).
+'$same_length'([], []).
+'$same_length'([_|Xs], [_|Ys]) :- '$same_length'(Xs, Ys).
 
-numlist(Low, High, L) :- Low =< High, findall(N, between(Low, High, N), L).
+numlist(Low, High, L) :- Low =< High, findall(N, '$between'(Low, High, N), L).
 
 delete([], _, []).
 delete([X|Xs], Y, L) :- ( X \= Y -> L = [X|Ys] ; L = Ys ), delete(Xs, Y, Ys).
 
-subtract([], _, []).
-subtract([X|Xs], Out, L) :- ( memberchk(X, Out) -> L = Ys ; L = [X|Ys] ), subtract(Xs, Out, Ys).
+subtract(L, Out, Kept) :- '$partition'(L, '$among'(Out), _, Kept).
+intersection(L, In, Kept) :- '$partition'(L, '$among'(In), Kept, _).
+union(Xs, Ys, All) :- '$partition'(Xs, '$among'(Ys), _, New), '$append'(New, Ys, All).
+subset([], _).
+subset([X|Xs], L) :- '$among'(L, X), subset(Xs, L).
 
+list_to_set(L, Set) :-
+    '$numbered'(L, 0, ByItem), keysort(ByItem, Sorted), '$first_of_each'(Sorted, Firsts),
+    '$pairs'(Firsts, Items, Places), '$pairs'(ByPlace, Places, Items), keysort(ByPlace, InOrder), '$pairs'(InOrder, _, Set).
+'$numbered'([], _, []).
+'$numbered'([X|Xs], N, [X-N|Pairs]) :- M is N + 1, '$numbered'(Xs, M, Pairs).
+'$first_of_each'([], []).
+'$first_of_each'([K-V|Pairs], Firsts) :-
+    (   Pairs = [Next-_|Rest], Next == K -> '$first_of_each'([K-V|Rest], Firsts)
+    ;   Firsts = [K-V|Later], '$first_of_each'(Pairs, Later)
+    ).
+
+pairs_keys_values(Pairs, Keys, Values) :- '$pairs'(Pairs, Keys, Values).
+pairs_keys(Pairs, Keys) :- '$pairs'(Pairs, Keys, _).
+pairs_values(Pairs, Values) :- '$pairs'(Pairs, _, Values).
+'$pairs'([], [], []).
+'$pairs'([K-V|Pairs], [K|Ks], [V|Vs]) :- '$pairs'(Pairs, Ks, Vs).
+
+sort(Key, Order, L, Sorted) :-
+    ( atom(Order), '$among'([@<, @=<, @>, @>=], Order) -> true ; '$error'('sort/4 needs one of the orders @< @=< @> @>=') ),
+    '$keyed'(L, Key, Pairs),
+    (   '$among'([@<, @=<], Order) -> keysort(Pairs, All)
+    ;   '$reverse'(Pairs, [], Back), keysort(Back, Rising), '$reverse'(Rising, [], All)
+    ),
+    ( '$among'([@<, @>], Order) -> '$first_of_each'(All, Kept) ; Kept = All ),
+    '$pairs'(Kept, _, Sorted).
+'$keyed'([], _, []).
+'$keyed'([X|Xs], N, [K-X|Pairs]) :- ( N == 0 -> K = X ; '$arg'(N, X, K) ), '$keyed'(Xs, N, Pairs).
+
+predsort(Compare, L, Sorted) :-
+    '$skip_list'(L, Count, _),
+    (   Count < 2 -> Sorted = L
+    ;   Half is Count // 2, '$fresh'(Half, Left), '$append'(Left, Right, L),
+        predsort(Compare, Left, Xs), predsort(Compare, Right, Ys), '$merge'(Xs, Ys, Compare, Sorted)
+    ).
+'$merge'([], Ys, _, Ys).
+'$merge'([X|Xs], L, Compare, All) :-
+    (   L = [Y|Ys] -> call(Compare, Order, X, Y), !,
+        (   Order = (<) -> All = [X|Rest], '$merge'(Xs, L, Compare, Rest)
+        ;   Order = (>) -> All = [Y|Rest], '$merge'([X|Xs], Ys, Compare, Rest)
+        ;   Order = (=), '$merge'([X|Xs], Ys, Compare, All)
+        )
+    ;   All = [X|Xs]
+    ).
+
+partition(G, L, Yes, No) :- '$partition'(L, G, Yes, No).
 include(G, L, Kept) :- '$partition'(L, G, Kept, _).
 exclude(G, L, Kept) :- '$partition'(L, G, _, Kept).
 '$partition'([], _, [], []).
@@ -75,14 +150,15 @@ foldl(G, L, From, To) :- '$fold'(L, G, From, To).
 '$fold'([X|Xs], G, From, To) :- call(G, X, From, Next), '$fold'(Xs, G, Next, To).
 
 sum_list(L, Sum) :- '$fold'(L, '$sum', 0, Sum).
+sumlist(L, Sum) :- '$fold'(L, '$sum', 0, Sum).
 max_list([X|Xs], Max) :- '$fold'(Xs, '$max', X, Max).
 min_list([X|Xs], Min) :- '$fold'(Xs, '$min', X, Min).
 '$sum'(X, A, B) :- B is A + X.
 '$max'(X, A, B) :- B is max(A, X).
 '$min'(X, A, B) :- B is min(A, X).
 
-min_member(Min, L) :- msort(L, [First|_]), Min = First.
-max_member(Max, L) :- msort(L, Sorted), '$reverse'(Sorted, [], [Last|_]), Max = Last.
+min_member(Min, L) :- '$msort'(L, [First|_]), Min = First.
+max_member(Max, L) :- '$msort'(L, Sorted), '$reverse'(Sorted, [], [Last|_]), Max = Last.
 
 aggregate_all(count, G, N) :- findall(x, G, L), '$skip_list'(L, N, _).
 aggregate_all(sum(X), G, Sum) :- findall(X, G, L), '$fold'(L, '$sum', 0, Sum).
@@ -94,10 +170,11 @@ aggregate_all(bag(X), G, L) :- findall(X, G, L).
 aggregate_all(set(X), G, Set) :- findall(X, G, L), sort(L, Set).
 '$best'(Better, V-W, V0-W0, Best) :- ( call(Better, V, V0) -> Best = V-W ; Best = V0-W0 ).
 
-setof(X, G, Set) :- bagof(X, G, L), sort(L, Set).
-bagof(X, G, L) :-
+setof(X, G, Set) :- '$bag'(X, G, L), sort(L, Set).
+bagof(X, G, L) :- '$bag'(X, G, L).
+'$bag'(X, G, L) :-
     '$quantified'(G, X, Bound, Goal),
-    term_variables(Bound, Own), term_variables(Own-Goal, All), append(Own, Free, All),
+    term_variables(Bound, Own), term_variables(Own-Goal, All), '$append'(Own, Free, All),
     findall(Free-X, Goal, Pairs), keysort(Pairs, Sorted), '$group'(Sorted, Free, L).
 '$quantified'(G, Known, Bound, Goal) :-
     ( nonvar(G), G = V^Inner -> '$quantified'(Inner, Known-V, Bound, Goal) ; Bound = Known, Goal = G ).
@@ -105,9 +182,38 @@ bagof(X, G, L) :-
 '$same_key'([Key-X|Pairs], Key, [X|Xs], Rest) :- !, '$same_key'(Pairs, Key, Xs, Rest).
 '$same_key'(Rest, _, [], Rest).
 
-% In a fleet. A solution only names its job, and the asker gives it out.
-do(Action) :- do(_, Action).
-do(Agent, Action) :- can_do(Agent, Action, Ticket), '$job'(job(Agent, Action, Ticket)).
+atom_length(A, N) :- '$characters'(A, L), '$skip_list'(L, N, _).
+atom_chars(A, L) :- ( var(A) -> '$join'(L, A) ; '$characters'(A, L) ).
+atom_codes(A, Codes) :- ( var(A) -> '$codes'(L, Codes), '$join'(L, A) ; '$characters'(A, L), '$codes'(L, Codes) ).
+'$codes'(L, Codes) :- '$same_length'(L, Codes), !, '$each_code'(L, Codes).
+'$each_code'([], []).
+'$each_code'([C|Cs], [N|Ns]) :- char_code(C, N), '$each_code'(Cs, Ns).
+atom_number(A, N) :- ( var(A) -> '$join'([N], A) ; '$number'(A, N) ).
+atom_concat(A, B, Whole) :-
+    (   nonvar(A), nonvar(B) -> '$spells'([A, B], Whole)
+    ;   '$characters'(Whole, L),
+        ( var(A) -> true ; '$characters'(A, Xs) ), ( var(B) -> true ; '$characters'(B, Ys) ),
+        '$append'(Xs, Ys, L), '$spells'(Xs, A), '$spells'(Ys, B)
+    ).
+atomic_list_concat(Parts, Whole) :- '$spells'(Parts, Whole).
+atomic_list_concat(Parts, Between, Whole) :-
+    (   term_variables(Parts, []) -> '$interleave'(Parts, Between, L), '$spells'(L, Whole)
+    ;   '$characters'(Between, [C|Cs]), '$characters'(Whole, L), '$split'(L, [C|Cs], Parts)
+    ).
+'$spells'(Parts, Whole) :- '$join'(Parts, A), ( var(Whole) -> Whole = A ; '$join'([Whole], A) ).
+'$interleave'([], _, []).
+'$interleave'([X|Xs], Between, [X|L]) :- ( Xs == [] -> L = [] ; L = [Between|Rest], '$interleave'(Xs, Between, Rest) ).
+'$split'(L, Between, [Part|Parts]) :-
+    (   '$append'(Between, After, Rest), '$append'(Before, Rest, L) -> '$spells'(Before, Part), '$split'(After, Between, Parts)
+    ;   '$spells'(L, Part), Parts = []
+    ).
 
-parallel(Goals) :- is_list(Goals), !, '$ahead'(( member(G, Goals), call(G) )), maplist(call, Goals).
-parallel(Goal) :- '$ahead'(Goal), call(Goal).
+% In a fleet. A solution only names its job, and the asker gives it out.
+do(Action) :- '$do'(_, Action).
+do(Agent, Action) :- '$do'(Agent, Action).
+'$do'(Agent, Action) :- can_do(Agent, Action, Ticket), '$job'(job(Agent, Action, Ticket)).
+
+parallel(Goals) :- nonvar(Goals), Goals = [G|Gs], !, '$ahead'(( '$member'(Gs, G, Goal), call(Goal) )), '$all'(Goals).
+parallel(Goal) :- ( Goal == [] -> true ; '$ahead'(Goal), call(Goal) ).
+'$all'([]).
+'$all'([G|Gs]) :- call(G), '$all'(Gs).

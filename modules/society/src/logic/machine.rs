@@ -6,8 +6,9 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::heap::{Block, Cell, Halt, Heap, Symbol, Symbols, VISITS_PER_STEP};
+use super::host::{Answer, Host, Reply};
 use super::rules::{Definition, Outside, Program};
-use super::{Budget, QueryError, Rules, Solution};
+use super::{Budget, QueryError, Rules};
 use crate::Term;
 
 const STEPS_BETWEEN_CHECKPOINTS: u64 = 1000;
@@ -15,25 +16,22 @@ const STEPS_BETWEEN_CHECKPOINTS: u64 = 1000;
 const MAX_MEMORY_BYTES: usize = u32::MAX as usize;
 /// The variable that a `do` binds, in the term that a query is loaded as.
 const JOB: Cell = Cell::Variable(2);
-
-/// Answers the goals that the rules do not define.
-pub(crate) trait Host {
-    /// `ahead` says that the machine only looks ahead, and will not wait for this answer now.
-    fn call(&mut self, goal: &Term, ahead: bool) -> Reply;
-
-    /// Whether any answer is still awaited.
-    fn is_busy(&self) -> bool {
-        false
-    }
-}
-
-pub(crate) enum Reply {
-    /// Their instances are unified with the goal.
-    Answers(Vec<Answer>),
-    /// Ask again later.
-    Pending,
-    Unknown,
-}
+/// Predicates that a Prolog programmer may reach for.
+const LEFT_OUT: [&str; 13] = [
+    "assert",
+    "asserta",
+    "assertz",
+    "retract",
+    "retractall",
+    "write",
+    "writeln",
+    "print",
+    "format",
+    "nl",
+    "read",
+    "catch",
+    "throw",
+];
 
 pub(crate) enum Progress {
     Solved(Answer),
@@ -42,32 +40,6 @@ pub(crate) enum Progress {
     /// For the host.
     Waiting,
     Exhausted,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Answer {
-    /// The query's template, with its variables filled in.
-    pub instance: Term,
-    /// `job(Agent, Action, Ticket)`.
-    pub job: Option<Term>,
-    pub rules: Vec<String>,
-    pub solvers: Vec<String>,
-}
-
-impl Answer {
-    /// A fact, and the agent that vouches for it.
-    pub fn fact(instance: Term, solver: Option<&str>) -> Self {
-        Self {
-            instance,
-            job: None,
-            rules: Vec::new(),
-            solvers: solver.into_iter().map(String::from).collect(),
-        }
-    }
-
-    pub fn into_solution(self, template: &Term) -> Solution {
-        Solution { rules: self.rules, solvers: self.solvers, ..Solution::of(template, &self.instance) }
-    }
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -475,6 +447,13 @@ impl Machine {
             Halt::Memory => QueryError::Memory(self.budget.memory_bytes, place()),
             Halt::Unknown(predicate) if predicate == "can_do/3" => {
                 QueryError::Invalid("`do` needs a fleet to ask".into())
+            }
+            Halt::Unknown(predicate)
+                if LEFT_OUT.iter().any(|name| predicate.split('/').next() == Some(name)) =>
+            {
+                QueryError::Invalid(format!(
+                    "{predicate} is not supported: rules have no output, exceptions or database, and only give solutions"
+                ))
             }
             Halt::Unknown(predicate) => QueryError::Unknown(predicate),
             Halt::Invalid(cause) => QueryError::Invalid(

@@ -5,12 +5,16 @@
 
 mod arithmetic;
 mod builtins;
+mod export;
 mod facts;
 mod heap;
+mod host;
 mod machine;
 mod policy;
 mod rules;
+mod sorting;
 mod store;
+mod text;
 
 use std::fmt::{self, Display};
 
@@ -19,10 +23,11 @@ use serde::{Deserialize, Serialize};
 
 pub use self::facts::Facts;
 pub(crate) use self::facts::Given;
-pub(crate) use self::machine::{Answer, Host, Machine, Progress, Reply};
+pub(crate) use self::host::{Answer, Host, Reply};
+pub(crate) use self::machine::{Machine, Progress};
 pub(crate) use self::policy::Holds;
 pub use self::policy::Policy;
-pub use self::rules::{MAX_RULES_BYTES, Rules, RulesError};
+pub use self::rules::{Rules, RulesError};
 pub(crate) use self::store::{Index, fits, no_kinds};
 use crate::Term;
 
@@ -136,6 +141,22 @@ impl Rules {
         let template = goal.shown_variables();
         let machine = Machine::new(self, goal, &template, Budget::default());
         Query { rules: self, template, machine, given: Given::default(), checkpoint: Box::new(|| true) }
+    }
+
+    /// All that holds of a predicate. Nothing does if the rules do not define it.
+    pub(crate) fn all(
+        &self,
+        (name, arity): (&str, usize),
+        budget: Budget,
+        given: &mut Given,
+        go_on: &mut dyn FnMut() -> bool,
+    ) -> Result<Vec<Term>, QueryError> {
+        let goal = Term::compound(name, (0..arity).map(|at| Term::Variable(format!("A{at}").into())));
+        if self.defines(name, arity) {
+            self.instances(&goal, &goal, budget, given, go_on)
+        } else {
+            Ok(Vec::new())
+        }
     }
 
     /// The instances of `template` that `goal` gives.

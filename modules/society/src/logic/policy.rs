@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use taktboard::{Context, Failure, ModuleId, Queue, System, Time, Value};
+use taktboard::{Context, ModuleId, Queue, System, Time, Value};
 
-use super::{Budget, Facts, Rules};
+use super::{Budget, Facts, QueryError, Rules};
 use crate::Term;
 use crate::mail::DEADLINE;
 
@@ -28,10 +28,28 @@ impl Holds {
         };
         present.into_iter().filter(fires).map(|(solution, _)| solution).collect()
     }
+
+    /// Lets a solution that has just fired fire again next time.
+    fn put_off(&mut self, solution: &Term) {
+        self.0.entry(solution.to_string()).and_modify(|(_, fired)| *fired = false);
+    }
 }
 
 /// A module that solves `trigger(Wish)` and `trigger(Wish, Seconds)`, and passes on each wish once it
 /// has held for that long.
+///
+/// ```
+/// # use std::time::Duration;
+/// # use taktboard::System;
+/// # use taktboard_society::{Facts, Policy};
+/// let mut system = System::new(Duration::from_millis(10));
+/// let (battery, requests) = (system.entry::<f64>("battery"), system.queue::<String>("requests", 8));
+///
+/// let rules = "trigger(recharge, 10) :- battery(Percent), Percent < 20.".parse()?;
+/// let policy = Policy::new(rules, Facts::default().entry("battery", battery));
+/// policy.staff(&mut system, requests, |wish| (wish.name() == Some("recharge")).then(|| "dock".into()));
+/// # Ok::<(), taktboard_society::SyntaxError>(())
+/// ```
 pub struct Policy {
     rules: Rules,
     facts: Facts,
@@ -58,35 +76,23 @@ impl Policy {
     /// Adds the optional module `policy`. Only what `meaning` makes of a wish reaches `requests`, such as
     /// an Evaluator's, so compiled code decides what rules can ask for. Any other wish is reported on the
     /// entry `policy-ignored`.
+    ///
+    /// An error in the rules fails the activation, so no wish fires while it lasts.
     pub fn staff<T: Value>(
         self,
         system: &mut System,
         requests: Queue<T>,
         meaning: impl Fn(&Term) -> Option<T> + Send + 'static,
     ) -> ModuleId {
-        let Self { rules, facts, budget, period } = self;
-        let (holds, ignored, own_facts) =
-            (system.entry::<Holds>("policy-triggers"), system.entry("policy-ignored"), facts.clone());
+        let (facts, period) = (self.facts.clone(), self.period);
+        let (holds, ignored) = (system.entry::<Holds>("policy-triggers"), system.entry("policy-ignored"));
         let activate = move |cx: &mut Context| {
-            let (mut given, mut present) = (own_facts.read(cx), Vec::new());
-            for arity in (1..=2).filter(|&arity| rules.defines("trigger", arity)) {
-                let goal = Term::compound(
-                    "trigger",
-                    ["Wish", "Seconds"][..arity].iter().map(|name| Term::Variable((*name).into())),
-                );
-                for found in
-                    rules.instances(&goal, &goal, budget, &mut given, &mut || cx.checkpoint().is_ok())?
-                {
-                    let hold = found.arguments().get(1).map_or(Some(Duration::ZERO), Term::seconds);
-                    let hold =
-                        hold.ok_or_else(|| Failure::new(format_args!("{found} has no number of seconds")))?;
-                    present.push((found.arguments()[0].clone(), hold));
-                }
-            }
+            let present = self.wishes(cx)?;
             let mut holding = cx.read(holds).cloned().unwrap_or_default();
             for wish in holding.update(present, true, cx.now()) {
-                match meaning(&wish) {
-                    Some(request) => cx.push(requests, request)?,
+                match meaning(&wish).map(|request| cx.push(requests, request)) {
+                    Some(Ok(())) => {}
+                    Some(Err(_)) => holding.put_off(&wish),
                     None => cx.write(ignored, wish),
                 }
             }
@@ -100,5 +106,22 @@ impl Policy {
         let module = module.writes(requests).deadline(DEADLINE).stateless().optional().id();
         facts.declare(system, module);
         module
+    }
+
+    /// Those that hold now, each with how long it must.
+    fn wishes(&self, cx: &mut Context) -> Result<Vec<(Term, Duration)>, QueryError> {
+        let (mut given, mut present) = (self.facts.read(cx), Vec::new());
+        for arity in 1..=2 {
+            for found in self
+                .rules
+                .all(("trigger", arity), self.budget, &mut given, &mut || cx.checkpoint().is_ok())?
+            {
+                let hold = found.arguments().get(1).map_or(Some(Duration::ZERO), Term::seconds);
+                let hold =
+                    hold.ok_or_else(|| QueryError::Invalid(format!("{found} has no number of seconds")))?;
+                present.push((found.arguments()[0].clone(), hold));
+            }
+        }
+        Ok(present)
     }
 }

@@ -14,7 +14,7 @@ use crate::term::read::Reader;
 use crate::{SyntaxError, Term};
 
 /// The longest file of rules, in bytes.
-pub const MAX_RULES_BYTES: usize = 16 << 20;
+const MAX_RULES_BYTES: usize = 16 << 20;
 
 static LIBRARY: LazyLock<Arc<Program>> = LazyLock::new(|| {
     let mut program = Program {
@@ -194,6 +194,9 @@ impl Program {
             (":-" | "?-", [directive]) => return self.obey(directive),
             ("-->", [_, _]) => return Err("grammar rules are not supported".into()),
             (",", [_, _]) => return Err("facts are joined by a comma here: end each with a full stop".into()),
+            (":-", [head, _]) if head.parts().0 == "," => {
+                return Err("a rule has one head: is a full stop missing before it?".into());
+            }
             (":-", [head, _]) => (head, true),
             _ => (clause, false),
         };
@@ -236,8 +239,8 @@ impl Program {
     fn obey(&mut self, directive: &Term) -> Result<(), String> {
         match directive.parts() {
             ("dynamic", [indicators]) => self.declare(indicators),
-            ("discontiguous", [_]) => Ok(()),
-            ("use_module", [library]) if library.name() == Some("library") => Ok(()),
+            ("discontiguous", [_]) | ("module", [_, _]) | ("style_check", [_]) => Ok(()),
+            ("use_module" | "ensure_loaded", [library, ..]) if library.name() == Some("library") => Ok(()),
             _ => Err(
                 "rules run nothing while they load: the only directives are `dynamic` and `discontiguous`"
                     .into(),

@@ -12,7 +12,7 @@ pub use self::radio::{Radio, RadioLink, RadioSettings};
 use crate::Message;
 
 /// The longest message that the built-in transports carry, in bytes.
-pub const MAX_MAIL_BYTES: usize = 256 << 10;
+pub(crate) const MAX_MAIL_BYTES: usize = 256 << 10;
 
 /// For modules that take microseconds. It only has to outlast a stall of the host.
 pub(crate) const DEADLINE: Duration = Duration::from_millis(500);
@@ -26,6 +26,33 @@ const PER_TICK: usize = 1024;
 ///
 /// The source `mail-in` calls `receive` and the sink `mail-out` calls `send`, each on its own thread.
 /// A replay calls neither, so open nothing before the first call.
+///
+/// ```
+/// # use std::{sync::{mpsc, Mutex}, time::Duration};
+/// # use taktboard::Time;
+/// # use taktboard_society::{Message, Transport};
+/// /// A wire to one other agent.
+/// struct Wire {
+///     peer: String,
+///     outgoing: mpsc::SyncSender<Vec<u8>>,
+///     incoming: Mutex<mpsc::Receiver<Vec<u8>>>,
+/// }
+///
+/// impl Transport for Wire {
+///     fn send(&self, message: &Message, _: Time) {
+///         _ = self.outgoing.try_send(message.to_bytes());
+///     }
+///
+///     fn receive(&self, _: Time, patience: Duration) -> Option<Message> {
+///         let bytes = self.incoming.lock().ok()?.recv_timeout(patience).ok()?;
+///         Some(Message::parse(bytes).ok()?.sent_by(&self.peer))
+///     }
+///
+///     fn waits(&self) -> bool {
+///         true
+///     }
+/// }
+/// ```
 pub trait Transport: Send + Sync + 'static {
     /// Sends a message to each of its receivers, without waiting for them.
     fn send(&self, message: &Message, now: Time);
@@ -104,7 +131,12 @@ impl Mailbox {
         let source = system.source("mail-in", source).writes(dropped).writes(self.session).optional();
         let source = self.inboxes.iter().fold(source, |source, (_, queue)| source.writes(*queue));
         _ = if transport.waits() { source.blocking().budget(tick / 10) } else { source.every(tick) };
-        system.sink("mail-out", self.outbox, MailOut(transport)).flush_on_stop().optional();
+        let sink =
+            system.sink("mail-out", self.outbox, MailOut(transport.clone())).flush_on_stop().optional();
+        // A sink outranks every module, so the answers to a flood must not keep the core.
+        if transport.waits() {
+            sink.budget(tick / 10);
+        }
         dropped
     }
 }

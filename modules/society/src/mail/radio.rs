@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 use taktboard::Time;
 
 use super::{MAX_MAIL_BYTES, Transport};
+use crate::Message;
 use crate::steady::fingerprint;
-use crate::{AgentId, Message};
 
 /// The most messages in the air from one station to another. More are lost.
 const MAX_IN_FLIGHT: usize = 2048;
@@ -153,11 +153,8 @@ impl Transport for RadioLink {
         loop {
             let (sender, bytes) = station.arriving.first_entry().filter(|next| next.key().0 <= now)?.remove();
             *station.in_flight.get_mut(&sender)? -= 1;
-            if let Ok(mut message) = Message::parse(bytes) {
-                if message.sender_name() != sender {
-                    message.sender = Some(AgentId::new(sender));
-                }
-                return Some(message);
+            if let Ok(message) = Message::parse(bytes) {
+                return Some(message.sent_by(&sender));
             }
         }
     }

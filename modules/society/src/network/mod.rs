@@ -59,6 +59,7 @@ impl Endpoint {
     /// The address in Zenoh's form. It looks up no name and opens nothing.
     ///
     /// Fails unless it is loopback or there are keys.
+    #[doc(hidden)]
     pub fn locator(&self, has_keys: bool) -> Result<String, NetworkError> {
         let host = if self.host == "localhost" { "127.0.0.1" } else { &self.host };
         let is_loopback =

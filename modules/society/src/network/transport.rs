@@ -1,6 +1,7 @@
 //! The transport over Zenoh.
 
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::{self, Receiver, SyncSender};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError, Weak};
 use std::thread;
@@ -14,19 +15,30 @@ use zenoh::{Config, Session, Wait};
 use super::config::{Side, config};
 use super::{Endpoint, NetworkError, check_name};
 use crate::steady::fingerprint;
-use crate::{AgentId, MAX_MAIL_BYTES, Message, Transport};
+use crate::{MAX_MAIL_BYTES, Message, Transport};
 
-/// The most messages that wait for the mailbox. More are dropped.
+/// The most messages, and bytes of them, that wait for the mailbox. More are dropped.
 const MAX_WAITING: usize = 4096;
+const MAX_WAITING_BYTES: usize = 16 << 20;
 const REDIAL: Duration = Duration::from_millis(250);
 
 /// A sender's name, and a message in its string form.
 type Arrival = (String, Vec<u8>);
 
-/// An agent's links to facilitators, or a facilitator's own. Its clones share them.
+/// The transport over Zenoh: an agent's links to facilitators. Its clones share them.
 ///
 /// It opens only the endpoints that it is given: there is no scouting, by multicast or by gossip.
 /// Without keys those must be on loopback, where any local process can take any name.
+///
+/// ```no_run
+/// # use taktboard_society::{Mailbox, Network};
+/// # let mut system = taktboard::System::new(std::time::Duration::from_millis(10));
+/// # let mailbox = Mailbox::new(&mut system, "rover1", 64);
+/// let network = Network::new("rover1", Some("keys".into()))?;
+/// network.connect("hub", &"hub.local:7447".parse()?)?;
+/// mailbox.connect(&mut system, network);
+/// # Ok::<(), taktboard_society::NetworkError>(())
+/// ```
 #[derive(Clone)]
 pub struct Network(Arc<Shared>);
 
@@ -39,11 +51,12 @@ struct Shared {
     problem: Mutex<Option<String>>,
     inlet: SyncSender<Arrival>,
     arrivals: Mutex<Receiver<Arrival>>,
+    waiting_bytes: Arc<AtomicUsize>,
     first: OnceLock<String>,
 }
 
 impl Network {
-    /// The network of the agent `name`, with its keys from [`make_keys`](crate::make_keys). Nothing is
+    /// The network of the agent `name`, with the folder that `takt keys` made. Nothing is
     /// opened yet, so a replay can build it.
     pub fn new(name: &str, keys: Option<PathBuf>) -> Result<Self, NetworkError> {
         let (inlet, arrivals) = mpsc::sync_channel(MAX_WAITING);
@@ -55,6 +68,7 @@ impl Network {
             problem: Mutex::default(),
             inlet,
             arrivals: Mutex::new(arrivals),
+            waiting_bytes: Arc::default(),
             first: OnceLock::new(),
         })))
     }
@@ -62,6 +76,7 @@ impl Network {
     /// Lets agents connect here. With keys, only those whose certificates are now in the folder can.
     ///
     /// Call it from an ordinary thread, whose priority Zenoh's threads take.
+    #[doc(hidden)]
     pub fn listen(&self, endpoint: &Endpoint) -> Result<(), NetworkError> {
         let config = config(Side::Listen, endpoint, &self.0.name, self.0.keys.as_deref())?;
         self.0.first.get_or_init(|| self.0.name.clone());
@@ -118,12 +133,15 @@ fn lock<T>(mutex: &Mutex<T>) -> std::sync::MutexGuard<'_, T> {
 impl Shared {
     fn open(&self, facilitator: &str, config: Config) -> Result<(), String> {
         let (inlet, prefix) = (self.inlet.clone(), format!("takt/{}/", self.name));
-        let own = format!("{prefix}*");
+        let (own, waiting_bytes) = (format!("{prefix}*"), self.waiting_bytes.clone());
         let arrive = move |sample: Sample| {
             let sender =
                 sample.key_expr().as_str().strip_prefix(&prefix).and_then(|sender| check_name(sender).ok());
-            if let Some(sender) = sender.filter(|_| sample.payload().len() <= MAX_MAIL_BYTES) {
-                _ = inlet.try_send((sender, sample.payload().to_bytes().into_owned()));
+            let length = sample.payload().len();
+            let Some(sender) = sender.filter(|_| length <= MAX_MAIL_BYTES) else { return };
+            let has_room = waiting_bytes.fetch_add(length, Ordering::Relaxed) < MAX_WAITING_BYTES;
+            if !has_room || inlet.try_send((sender, sample.payload().to_bytes().into_owned())).is_err() {
+                waiting_bytes.fetch_sub(length, Ordering::Relaxed);
             }
         };
         let session = zenoh::open(config).wait().map_err(cause)?;
@@ -159,11 +177,9 @@ impl Transport for Network {
         let arrivals = lock(&self.0.arrivals);
         for _ in 0..MAX_WAITING {
             let (sender, bytes) = arrivals.recv_timeout(std::mem::take(&mut patience)).ok()?;
-            if let Ok(mut message) = Message::parse(bytes) {
-                if message.sender_name() != sender {
-                    message.sender = Some(AgentId::new(sender));
-                }
-                return Some(message);
+            self.0.waiting_bytes.fetch_sub(bytes.len(), Ordering::Relaxed);
+            if let Ok(message) = Message::parse(bytes) {
+                return Some(message.sent_by(&sender));
             }
         }
         None

@@ -1,5 +1,6 @@
 //! Finds what would go wrong in a protocol's conversations.
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::fmt::{self, Display};
 
@@ -68,6 +69,7 @@ impl Display for Finding {
 
 impl Protocol {
     /// Its flaws, if any.
+    #[doc(hidden)]
     pub fn check(&self) -> Vec<Finding> {
         let all = || self.states.iter().enumerate();
         let starts = self.starts();
@@ -102,15 +104,22 @@ impl Protocol {
         findings
     }
 
+    /// The one that leads to the most states comes first: it is the one that was meant.
     fn starts(&self) -> Vec<usize> {
-        (0..self.states.len()).filter(|&at| self.states[at].is_start && !self.states[at].is_end()).collect()
+        let mut starts: Vec<_> = (0..self.states.len())
+            .filter(|&at| self.states[at].is_start && !self.states[at].is_end())
+            .collect();
+        starts.sort_by_cached_key(|&at| Reverse(self.reach(vec![at]).len()));
+        starts
     }
 
     /// The states that a conversation can get to, nearest first.
     pub(super) fn in_order_of_reach(&self) -> Vec<usize> {
-        spread(self.starts(), |at| {
-            self.states[at].transitions.iter().map(|transition| transition.to).collect()
-        })
+        self.reach(self.starts())
+    }
+
+    fn reach(&self, from: Vec<usize>) -> Vec<usize> {
+        spread(from, |at| self.states[at].transitions.iter().map(|transition| transition.to).collect())
     }
 
     /// The variables that every opening message binds to its sender and to its receiver.

@@ -50,6 +50,7 @@ impl Protocol {
 
     /// The state machine as an SVG picture. Each transition has a row and each target a lane, so no
     /// label covers another, whatever the protocol.
+    #[doc(hidden)]
     pub fn to_svg(&self) -> String {
         let order = self.drawing_order();
         let width = |text: &dyn Display| text.to_string().chars().count() * CHARACTER_PX;

@@ -1,16 +1,16 @@
-//! The protocols that an agent knows, and how imports are found and merged.
+//! The protocols that an agent knows, and how imports are found.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
 use serde::{Deserialize, Serialize};
 
-use super::xml::{self, Draft, Origin};
-use super::{MAX_PROTOCOL_BYTES, MAX_STATES, MAX_TRANSITIONS, Protocol, State, Transition};
+use super::merge::merge;
+use super::xml::{self, Draft};
+use super::{MAX_PROTOCOL_BYTES, Protocol};
 use crate::SyntaxError;
 use crate::file::{FileError, read_text};
-use crate::position::excerpt;
 
 /// The longest chain of imports.
 const MAX_IMPORT_DEPTH: usize = 16;
@@ -40,6 +40,25 @@ pub enum ProtocolError {
 }
 
 /// A set of protocols. It is serialised as their files' texts, and is cheap to clone.
+///
+/// ```
+/// # use taktboard_society::ConversationSettings;
+/// let mut settings = ConversationSettings::default();
+/// let dock = settings.library.add(
+///     r#"<protocol xmlns="http://acre.lill.is">
+///          <namespace>example</namespace><name>dock</name><version>1.0</version>
+///          <states><state name="start"/><state name="asked"/><state name="done"/></states>
+///          <transitions>
+///            <transition from-state="start" to-state="asked" performative="request"
+///                        sender="?robot" receiver="?dock" content="dock(?bay)"/>
+///            <transition from-state="asked" to-state="done" performative="inform"
+///                        sender="?dock" receiver="?robot" content="docked(?bay)"/>
+///          </transitions>
+///        </protocol>"#,
+/// )?;
+/// assert_eq!(dock.identifier(), "example_dock_1.0");
+/// # Ok::<(), taktboard_society::SyntaxError>(())
+/// ```
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(try_from = "Vec<String>", into = "Vec<String>")]
 pub struct Library {
@@ -177,64 +196,5 @@ fn find_beside(path: &Path, identifier: &str) -> Option<PathBuf> {
             }) && file.is_file()
                 && declared().is_some_and(|declared| declared == identifier)
         })
-    })
-}
-
-fn merge(draft: &Draft, imported: &[&Draft]) -> Result<Protocol, SyntaxError> {
-    let drafts = || imported.iter().rev().chain([&draft]);
-    let whole = |cause: String| SyntaxError::at(&draft.text, 0, cause);
-    let (mut states, mut indices) = (Vec::new(), BTreeMap::new());
-    for name in drafts().flat_map(|draft| &draft.states) {
-        indices.entry(name).or_insert_with(|| {
-            states.push(State { name: name.clone(), is_start: true, transitions: Vec::new() });
-            states.len() - 1
-        });
-    }
-    if states.len() > MAX_STATES {
-        return Err(whole(format!("there are more states than the limit of {MAX_STATES}")));
-    }
-    let mut count = 0;
-    for (file, transition) in
-        drafts().flat_map(|file| file.transitions.iter().map(move |transition| (file, transition)))
-    {
-        let here = |cause: String| SyntaxError::at(&file.text, transition.offset, cause);
-        let index = |name: &String| {
-            indices
-                .get(name)
-                .copied()
-                .ok_or_else(|| here(format!("the state {} is not declared", excerpt(name))))
-        };
-        let to = index(&transition.to)?;
-        let origins: Vec<usize> = match &transition.from {
-            Origin::State(name) => vec![index(name)?],
-            Origin::Any => (0..states.len()).filter(|&from| from != to).collect(),
-            Origin::Matching(regex) => {
-                (0..states.len()).filter(|&from| regex.is_match(&states[from].name)).collect()
-            }
-        };
-        if origins.is_empty() {
-            return Err(here("no state matches this `from-state`".into()));
-        }
-        count += origins.len();
-        if count > MAX_TRANSITIONS {
-            return Err(whole(format!("there are more transitions than the limit of {MAX_TRANSITIONS}")));
-        }
-        states[to].is_start = false;
-        for from in origins {
-            let (speech, by_wildcard) = (&transition.speech, matches!(transition.from, Origin::Any));
-            if !states[from].transitions.iter().any(|known| known.to == to && known.speech == *speech) {
-                states[from].transitions.push(Transition { to, speech: speech.clone(), by_wildcard });
-            }
-        }
-    }
-    if count == 0 {
-        return Err(whole("the protocol has no transitions".into()));
-    }
-    let Draft { identifier, name, description, .. } = draft;
-    Ok(Protocol {
-        identifier: identifier.clone(),
-        name: name.clone(),
-        description: description.clone(),
-        states,
     })
 }

@@ -3,6 +3,7 @@
 mod check;
 mod draw;
 mod library;
+mod merge;
 mod pattern;
 mod xml;
 
@@ -15,11 +16,11 @@ use self::pattern::Pattern;
 use crate::{Performative, Term};
 
 /// The longest protocol file, in bytes.
-pub const MAX_PROTOCOL_BYTES: usize = 1 << 20;
+const MAX_PROTOCOL_BYTES: usize = 1 << 20;
 /// The most states of a protocol, with those that it imports.
-pub const MAX_STATES: usize = 1024;
+const MAX_STATES: usize = 1024;
 /// The most transitions of a protocol, once imports and wildcards are expanded.
-pub const MAX_TRANSITIONS: usize = 4096;
+const MAX_TRANSITIONS: usize = 4096;
 
 /// A protocol, with its imports merged and its wildcards expanded. A [`Library`] makes it.
 ///

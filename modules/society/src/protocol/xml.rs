@@ -2,7 +2,6 @@
 
 use std::fmt::Display;
 
-use regex_lite::{Regex, RegexBuilder};
 use roxmltree::{Document, Node, ParsingOptions};
 
 use super::{MAX_PROTOCOL_BYTES, Pattern, Speech};
@@ -11,7 +10,6 @@ use crate::{Performative, Position, SyntaxError};
 
 /// The XML parser recurses, and this many tags bound its depth before it starts.
 const MAX_OPEN_TAGS: usize = 64;
-const MAX_REGEX_BYTES: usize = 64 << 10;
 
 /// What one file declares.
 #[derive(Debug)]
@@ -39,7 +37,8 @@ pub(super) enum Origin {
     State(String),
     /// Every state but the target.
     Any,
-    Matching(Regex),
+    /// Every state whose whole name matches. It is compiled only for its use, as it may take much memory.
+    Matching(String),
 }
 
 fn error(node: Node, cause: impl Display) -> SyntaxError {
@@ -235,12 +234,7 @@ fn transition(node: Node) -> Result<DraftTransition, SyntaxError> {
     };
     let from = attribute(node, "from-state")?;
     let from = match from.strip_prefix('/').and_then(|rest| rest.strip_suffix('/')) {
-        Some(regex) => {
-            let whole = RegexBuilder::new(&format!("^(?:{regex})$")).size_limit(MAX_REGEX_BYTES).build();
-            Origin::Matching(
-                whole.map_err(|cause| error(node, format!("{} is a bad pattern: {cause}", excerpt(from))))?,
-            )
-        }
+        Some(regex) => Origin::Matching(regex.into()),
         None if from == "?" => Origin::Any,
         None => Origin::State(from.into()),
     };

@@ -134,7 +134,12 @@ impl<'a> Lexer<'a> {
             [("0x", 16), ("0o", 8), ("0b", 2)].into_iter().find(|(mark, _)| self.rest().starts_with(mark));
         self.offset += radix.map_or(0, |(mark, _)| mark.len());
         let radix = radix.map_or(10, |(_, radix)| radix);
-        let digits = self.run(|c| c.is_digit(radix));
+        let mut digits = self.run(|c| c.is_digit(radix)).to_owned();
+        while self.rest().strip_prefix('_').is_some_and(|rest| rest.starts_with(|c: char| c.is_digit(radix)))
+        {
+            self.offset += 1;
+            digits += self.run(|c| c.is_digit(radix));
+        }
         let whole_end = self.offset;
         for marks in [&["."][..], &["e", "E", "e+", "E+", "e-", "E-"]] {
             let before_digit = |mark: &&&str| {
@@ -149,7 +154,7 @@ impl<'a> Lexer<'a> {
         }
         let spelled = &self.text[start..self.offset];
         let kind = match self.offset == whole_end {
-            true => u64::from_str_radix(digits, radix).ok().map(Kind::Integer),
+            true => u64::from_str_radix(&digits, radix).ok().map(Kind::Integer),
             false => spelled.parse().ok().filter(|value: &f64| value.is_finite()).map(Kind::Float),
         };
         kind.ok_or_else(|| self.error(start, format!("{} is not a number of 64 bits", excerpt(spelled))))
@@ -169,6 +174,12 @@ impl<'a> Lexer<'a> {
         }
     }
 
+    fn character_code(&mut self, radix: u32) -> Option<char> {
+        let code = u32::from_str_radix(self.run(|c| c.is_digit(radix)), radix);
+        self.offset += usize::from(self.rest().starts_with('\\'));
+        code.ok().and_then(char::from_u32)
+    }
+
     /// What follows a backslash. A line's end stands for nothing.
     fn escape(&mut self) -> Result<Option<char>, SyntaxError> {
         let start = self.offset - 1;
@@ -179,10 +190,16 @@ impl<'a> Lexer<'a> {
             Some('t') => Some('\t'),
             Some('r') => Some('\r'),
             Some(c @ ('\\' | '\'' | '"' | '`')) => Some(c),
-            Some('x') => {
-                let code = u32::from_str_radix(self.run(|c| c.is_ascii_hexdigit()), 16);
-                self.offset += usize::from(self.rest().starts_with('\\'));
-                code.ok().and_then(char::from_u32)
+            Some('s') => Some(' '),
+            Some('x') => self.character_code(16),
+            Some('0'..='7') => {
+                self.offset -= 1;
+                self.character_code(8)
+            }
+            Some(mark @ ('u' | 'U')) => {
+                let digits = self.rest().get(..if mark == 'u' { 4 } else { 8 }).unwrap_or_default();
+                self.offset += digits.len();
+                u32::from_str_radix(digits, 16).ok().and_then(char::from_u32)
             }
             _ => None,
         };

@@ -17,7 +17,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use crate::SyntaxError;
 
 /// The deepest that a term may nest. The items of a list do not nest, however many they are.
-pub const MAX_TERM_DEPTH: usize = 200;
+pub(crate) const MAX_TERM_DEPTH: usize = 200;
 
 /// A Prolog term. It is parsed, displayed and serialised in Prolog's syntax.
 ///

@@ -1,7 +1,7 @@
 //! Reads Prolog's syntax by operator precedence.
 
 use super::lexer::{Kind, Lexer, Token};
-use super::operators::{self, ARGUMENT, CLAUSE};
+use super::operators::{self, CLAUSE};
 use super::{MAX_TERM_DEPTH, Term};
 use crate::SyntaxError;
 use crate::position::excerpt;
@@ -24,11 +24,13 @@ pub(crate) struct Reader<'a> {
     ahead: Option<Token>,
     /// How many calls of `term` are open. Brackets add to it without deepening the term.
     nesting: usize,
+    /// Whether a comma parts arguments here, and so is no operator.
+    among_arguments: bool,
 }
 
 impl<'a> Reader<'a> {
     pub fn new(text: &'a str) -> Self {
-        Self { lexer: Lexer::new(text), ahead: None, nesting: 0 }
+        Self { lexer: Lexer::new(text), ahead: None, nesting: 0, among_arguments: false }
     }
 
     pub fn only_term(mut self) -> Result<Term, SyntaxError> {
@@ -79,6 +81,7 @@ impl<'a> Reader<'a> {
             Kind::Name(name) if name == "!" && self.lexer.text[token.end..].starts_with('=') => {
                 ": write `\\=`"
             }
+            Kind::Punctuation('(') => ": no space may stand between a name and its bracket",
             _ => "",
         };
         self.lexer.error(token.start, format!("expected {wanted}, found {found}{hint}"))
@@ -97,9 +100,10 @@ impl<'a> Reader<'a> {
         }
         let mut left = self.primary(most)?;
         while left.depth <= MAX_TERM_DEPTH {
+            let among_arguments = self.among_arguments;
             let name = match &self.peek()?.kind {
                 Kind::Name(name) => name.as_str(),
-                Kind::Punctuation(',') => ",",
+                Kind::Punctuation(',') if !among_arguments => ",",
                 _ => "",
             };
             let fits =
@@ -121,6 +125,14 @@ impl<'a> Reader<'a> {
         Err(self.too_deep(start))
     }
 
+    /// As in SWI-Prolog, an argument may hold any operator but the comma: `findall(X, a(X) ; b(X), Xs)`.
+    fn enclosed(&mut self, among_arguments: bool) -> Result<Parsed, SyntaxError> {
+        let outside = std::mem::replace(&mut self.among_arguments, among_arguments);
+        let term = self.term(CLAUSE);
+        self.among_arguments = outside;
+        term
+    }
+
     fn primary(&mut self, most: u16) -> Result<Parsed, SyntaxError> {
         let token = self.next()?;
         Ok(match token.kind {
@@ -137,7 +149,7 @@ impl<'a> Reader<'a> {
             Kind::Quoted(name) => Term::atom(name).into(),
             Kind::Name(name) => self.name(&name, token.end, most)?,
             Kind::Punctuation('(') => {
-                let inner = self.term(CLAUSE)?;
+                let inner = self.enclosed(false)?;
                 self.expect(&Kind::Punctuation(')'), "an operator or `)`")?;
                 Parsed { priority: 0, ..inner }
             }
@@ -178,7 +190,7 @@ impl<'a> Reader<'a> {
     fn arguments(&mut self) -> Result<(Vec<Term>, usize), SyntaxError> {
         let (mut arguments, mut depth) = (Vec::new(), 0);
         loop {
-            let argument = self.term(ARGUMENT)?;
+            let argument = self.enclosed(true)?;
             depth = depth.max(argument.depth + 1);
             arguments.push(argument.term);
             if !self.accept(&Kind::Punctuation(','))? {
@@ -193,7 +205,7 @@ impl<'a> Reader<'a> {
         }
         let (items, depth) = self.arguments()?;
         let tail = match self.accept(&Kind::Punctuation('|'))? {
-            true => self.term(ARGUMENT)?,
+            true => self.enclosed(true)?,
             false => Term::list([]).into(),
         };
         self.expect(&Kind::Punctuation(']'), "`,`, `|` or `]`")?;

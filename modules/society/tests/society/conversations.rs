@@ -303,7 +303,7 @@ proptest! {
                 prop_assert!(reserve.max(10) <= price && price <= limits[winner.parse::<usize>()?]);
                 prop_assert!(second - 5 < price && price <= (second + 5).max(reserve).max(10));
             }
-            Sale::Unsold => prop_assert!(best < 10 || best < reserve + 5),
+            _ => prop_assert!(best < 10 || best < reserve + 5),
         }
     }
 
@@ -321,4 +321,18 @@ proptest! {
         prop_assert!(me.take_events().iter().filter_map(|event| event.conversation.as_ref()).all(|moved| moved.peer == "stranger"));
         prop_assert_eq!(hear(&mut me, from("you", Inform, "done", Some("c"))), ENDS);
     }
+}
+
+#[test]
+fn a_flood_does_not_push_out_a_message_that_came_early() {
+    let mut me =
+        Manager::new("me", knowing(&[protocol("p", "", &["s a inform ?a ?b x", "a e inform ?a ?b y"])]));
+    let numbered = |sender, content, turn: &str| {
+        let mut message = from(sender, Inform, content, Some("c"));
+        message.user_defined.insert("turn".into(), turn.into());
+        message
+    };
+    me.receive(&numbered("you", "y", "2"));
+    (0..200).for_each(|_| me.receive(&numbered("loud", "y", "2")));
+    assert_eq!(hear(&mut me, numbered("you", "x", "1")).last(), Some(&EventKind::Ended));
 }

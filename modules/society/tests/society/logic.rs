@@ -33,6 +33,16 @@ fn goals_have_prologs_solutions_in_prologs_order() {
         ("X = Y, Z = f(X, _)", "Y = X, Z = f(X,_G0)"),
         ("X = (a :- b), Y = 'A b', Z = \"s\"", "X = (a:-b), Y = 'A b', Z = \"s\""),
         ("parallel([road(depot, X, 3), road(X, Y, _)])", "X = a, Y = gate"),
+        (
+            "findall(_X, road(a, _X, _) ; _X = b, L), N = 1_000, A = '\\u00e9\\101\\'",
+            "L = [gate,b], N = 1000, A = éA",
+        ),
+        ("atom_concat(gate, N, gate3), atom_number(N, M)", "N = '3', M = 3"),
+        ("sort(2, @>=, [a-1, b-2, c-1], L)", "L = [b-2,a-1,c-1]"),
+        (
+            "write(a)",
+            "error: write/1 is not supported: rules have no output, exceptions or database, and only give solutions",
+        ),
         ("X is 1 / 0", "error: division by zero"),
         ("X is 9223372036854775807 + 1", "error: an integer overflows 64 bits"),
         ("X < 1", "error: arithmetic meets a variable that has no value"),
@@ -52,7 +62,12 @@ fn a_solution_names_the_rules_that_it_rests_on() {
 #[test]
 fn a_library_predicate_can_be_defined_anew_but_no_builtin() {
     assert_eq!(answers("member(ann, club).", "member(X, Y)"), "X = ann, Y = club");
+    let own = "append(a, b, c). select(x, y, z). between(a, b, c). msort(a, b). not(me).";
+    let uses_them =
+        "setof(_X, permutation([1,2], _X), L), numlist(1, 2, N), min_member(M, N), between(a, b, c)";
+    assert_eq!(answers(own, uses_them), "L = [[1,2],[2,1]], N = [1,2], M = 1");
     for (rules, wanted) in [
+        ("a (1).", "no space may stand"),
         ("a.\nX is Y :- true.", "line 2, column 1: is/2 is built in"),
         (":- halt.", "run nothing"),
         ("a(1)\nb(2).", "line 2, column 1: expected an operator, or a full stop"),
@@ -69,10 +84,12 @@ fn a_runaway_ends_at_its_budget_on_a_small_stack() {
     let rules =
         "loop :- loop. left :- left, a. grow(X) :- grow(f(X, X)). no :- \\+ no. bag :- findall(_, bag, _).
         double(0, a) :- !. double(N, f(X, X)) :- M is N - 1, double(M, X).
+        longer(A) :- atom_concat(A, A, B), longer(B).
         nest(0, 0) :- !. nest(N, X + 1) :- M is N - 1, nest(M, X).";
     let runaways = [
         "loop",
         "left",
+        "longer(a)",
         "grow(a)",
         "no",
         "bag",

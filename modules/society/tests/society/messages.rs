@@ -32,7 +32,7 @@ fn every_field_is_read_and_written_again() {
 #[test]
 fn a_bad_message_is_told_by_place_and_cause() {
     let deep = format!("(inform :ontology {}", "(".repeat(100_000));
-    let long = format!("(inform :content \"{}\")", "x".repeat(MAX_MESSAGE_BYTES));
+    let long = format!("(inform :content \"{}\")", "x".repeat(1 << 20));
     for (text, wanted) in [
         (
             "(inform\n :conversationID 7)",

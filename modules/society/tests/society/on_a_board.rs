@@ -100,6 +100,25 @@ fn a_seeded_radio_gives_the_same_run_and_each_question_one_end() {
 }
 
 #[test]
+fn agents_with_one_seed_can_ask_each_other_at_the_same_moment() {
+    let (radio, mut heard) = (Radio::new(RadioSettings::default()), Vec::new());
+    let systems = [("me", "you"), ("you", "me")].map(|(name, other)| {
+        talker(&radio, name, |system, conversations| {
+            let (talk, question) =
+                (conversations.talk(), Opening::new("fipa-query", Performative::QueryRef, term("x")));
+            let ask = move |cx: &mut Context| talk.start(cx, question.clone().to(other)).map(drop);
+            system.module("ask", ask).every(ms(1000)).writes(talk.acts);
+            let events = conversations.listen(system, "events");
+            heard.push(collect(system, "collect", events));
+        })
+    });
+    run(systems.into(), 100);
+    for events in &heard {
+        assert_eq!([EventKind::Started, EventKind::Failed].map(|kind| count(events, kind)), [2, 0]);
+    }
+}
+
+#[test]
 fn stations_out_of_range_hear_nothing() {
     let radio = Radio::new(RadioSettings::default());
     radio.place("me", [0.0, 0.0]);
@@ -208,7 +227,7 @@ fn hub(transport: impl Transport, name: &str, parent: Option<&str>, children: &[
         (parent.map(String::from), children.iter().map(|child| (*child).into()).collect());
     settings.warm_up = ms(0);
     let mut mailbox = Mailbox::new(&mut system, name, 64);
-    let notes = Facilitator::new(name, 1, settings).unwrap().staff(&mut system, &mut mailbox).notes;
+    let notes = Facilitator::new(name, 1, settings).unwrap().staff(&mut system, &mut mailbox);
     collect(&mut system, "log", notes);
     mailbox.connect(&mut system, transport);
     system
@@ -272,7 +291,8 @@ fn messages_follow_an_agent_to_another_facilitator_and_back() {
         ],
         7000,
     );
-    assert_eq!(*told.lock().unwrap(), [News::Told { from: "operator".into(), what: term("post(hello)") }]);
+    let is_greeting = |from: &str, what: &Term| from == "operator" && *what == term("post(hello)");
+    assert!(matches!(&told.lock().unwrap()[..], [News::Told { from, what, .. }] if is_greeting(from, what)));
     let shown = |news: &News| match news {
         News::Report(report) => format!(
             "{} {}",

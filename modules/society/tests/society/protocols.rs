@@ -27,6 +27,8 @@ fn flaws_are_found() {
         findings(&["s a request ?a ?b x", "a a inform ?b ?a y", "s e cfp ?a ?b x"]),
         [Finding::Trap("a".into())]
     );
+    let orphan_first = findings(&["o e inform ?a ?b z", "s a request ?a ?b x", "a e inform ?b ?a y"]);
+    assert_eq!(orphan_first, [Finding::SecondStart("o".into())]);
     let forks = |second| findings(&["s a request ?a ?b x", "a e inform ?b ?a f(?x)", second]);
     assert!(
         matches!(&forks("a g inform ?b ?a f(1)")[..], [Finding::Ambiguous { state, .. }] if state == "a")
@@ -55,6 +57,7 @@ fn a_bad_file_is_told_by_place_and_cause() {
     let good = protocol("p", "", &["s e request ?a ?b f(?x)"]);
     for (text, wanted) in [
         (good.replace("to-state='e'", "to-state='x'"), "line 3, column 14: the state `x` is not declared"),
+        (good.replace("from-state='s'", "from-state='/s[/'"), "line 3, column 14: `s[` is a bad pattern"),
         (good.replace("request", "ask"), "not a FIPA performative"),
         (good.replace("?a", "bob"), "must be a variable"),
         (good.replace("f(?x)", "f(?x"), "not a term"),

@@ -70,6 +70,25 @@ impl Generator {
         }
     }
 
+    /// Binds `R`, which is fresh: SWI-Prolog checks the type of a bound result, where we only fail.
+    fn library_goal(&mut self) -> String {
+        let (first, second) = (self.list(), self.list());
+        match self.chance.u32(..8) {
+            0 => format!("{}({first},{second},R)", self.one_of(&["union", "intersection", "subtract"])),
+            1 => format!("sort(0,{},{first},R)", self.one_of(&["@<", "@=<", "@>", "@>="])),
+            2 => format!("{}([{first},{second}],R)", self.one_of(&["flatten", "append"])),
+            3 => format!("{}{first},R)", self.one_of(&["list_to_set(", "predsort(compare,", "permutation("])),
+            4 => format!("partition([T]>>atom(T),{first},S,U), R = S-U"),
+            5 => format!("atom_concat(S,U,{}), R = S-U", self.one_of(&["ab", "''", "'B c'"])),
+            6 => format!(
+                "{}({},R)",
+                self.one_of(&["atom_chars", "atom_codes", "atom_length"]),
+                self.one_of(&["ab", "12", "1.5"])
+            ),
+            _ => "atomic_list_concat([a,1,'B c'],' ',S), atomic_list_concat(U,' ',S), R = S-U".into(),
+        }
+    }
+
     /// Calls only predicates below `level`, so every program ends.
     fn goal(&mut self, level: usize, depth: u32) -> String {
         let inner = |this: &mut Self| this.goal(level, depth - 1);
@@ -92,7 +111,8 @@ impl Generator {
                 self.one_of(&["var", "nonvar", "atom", "number", "atomic", "compound", "is_list", "ground"])
             ),
             11 => format!("{}({list},{x})", self.one_of(&["sort", "msort", "reverse", "length", "last"])),
-            12 => match self.chance.u32(..4) {
+            12 => match self.chance.u32(..8) {
+                4.. => format!("findall(R,({}),{x})", self.library_goal()),
                 0 => format!("append({x},{y},{list})"),
                 1 => format!("select({x},{list},{y})"),
                 2 => format!("(nth1(N,{list},{x}), {y} = N)"),

@@ -77,14 +77,15 @@ impl Manager {
             }
             self.review(&key.0);
         }
-        self.give_up_early();
+        while self.early.front().is_some_and(|(since, _)| now.since(*since) >= EARLY_PATIENCE) {
+            self.give_up_early(0);
+        }
     }
 
     /// Matches a message from another agent.
     pub fn receive(&mut self, message: &Message) {
         if !self.hear(message) {
-            self.early.push_back((self.now, message.clone()));
-            return self.give_up_early();
+            return self.hold_back(message);
         }
         let related = |(_, other): &(Time, Message)| {
             other.conversation_id == message.conversation_id && other.sender_name() == message.sender_name()
@@ -233,12 +234,21 @@ impl Manager {
         })
     }
 
-    fn give_up_early(&mut self) {
-        let (now, mut overflow) = (self.now, self.early.len() > MAX_EARLY);
-        while let Some((_, message)) = self
-            .early
-            .pop_front_if(|(since, _)| std::mem::take(&mut overflow) || now.since(*since) >= EARLY_PATIENCE)
-        {
+    /// Where too many wait, the sender with the most loses its oldest.
+    fn hold_back(&mut self, message: &Message) {
+        if self.early.len() == MAX_EARLY {
+            let (senders, mut counts) =
+                (self.early.iter().map(|(_, early)| early.sender_name()), BTreeMap::new());
+            senders.clone().for_each(|sender| *counts.entry(sender).or_insert(0) += 1);
+            let loudest =
+                senders.enumerate().rev().max_by_key(|(_, sender)| counts[sender]).map(|(at, _)| at);
+            self.give_up_early(loudest.unwrap_or(0));
+        }
+        self.early.push_back((self.now, message.clone()));
+    }
+
+    fn give_up_early(&mut self, position: usize) {
+        if let Some((_, message)) = self.early.remove(position) {
             self.raise(EventKind::Unmatched(Mismatch::NoTransition), None, Some((&message, false)));
         }
     }

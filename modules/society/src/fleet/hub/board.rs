@@ -1,7 +1,7 @@
 //! Puts a facilitator on a board.
 
 use serde::{Deserialize, Serialize};
-use taktboard::{Context, Module, ModuleId, Outcome, Queue, System};
+use taktboard::{Context, Module, Outcome, Queue, System};
 
 use super::{Facilitator, Note, mobility};
 use crate::fleet::wire::PROTOCOL;
@@ -11,20 +11,10 @@ use crate::{Mailbox, Message};
 
 const QUEUE_LENGTH: usize = 256;
 
-/// A facilitator's places on the board.
-#[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
-pub struct Facilitation {
-    /// The module `facilitator`.
-    pub module: ModuleId,
-    /// The queue `fleet-notes`, which you must take.
-    pub notes: Queue<Note>,
-}
-
 impl Facilitator {
     /// Adds the module `facilitator`, which claims the fleet's messages in `mailbox`, and the reaction
-    /// that forwards them to agents that have moved.
-    pub fn staff(self, system: &mut System, mailbox: &mut Mailbox) -> Facilitation {
+    /// that forwards them to agents that have moved. Returns the queue `fleet-notes`, which you must take.
+    pub fn staff(self, system: &mut System, mailbox: &mut Mailbox) -> Queue<Note> {
         let (inbox, outbox, tick) = (mailbox.inbox(system, Some(PROTOCOL)), mailbox.outbox(), system.tick());
         let (forwarded, notes) =
             (system.queue("forwarded", QUEUE_LENGTH), system.queue("fleet-notes", QUEUE_LENGTH));
@@ -38,7 +28,7 @@ impl Facilitator {
         let module =
             module.on(inbox).on(forwarded).every(tick).writes(outbox).writes(notes).deadline(DEADLINE).id();
         mobility::install(system, module, outbox, forwarded, QUEUE_LENGTH);
-        Facilitation { module, notes }
+        notes
     }
 }
 

@@ -17,7 +17,6 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use taktboard::Time;
 
-pub use self::board::Facilitation;
 use self::directory::Directory;
 use self::inquiry::{Client, Inquiry};
 pub use self::note::Note;
@@ -87,19 +86,7 @@ impl Facilitator {
         nonce: u64,
         settings: FacilitatorSettings,
     ) -> Result<Self, QueryError> {
-        let all = |name| {
-            let goal = Term::compound(name, ["A", "B"].map(|name| Term::Variable(name.into())));
-            match settings.rules.defines(name, 2) {
-                true => settings.rules.instances(
-                    &goal,
-                    &goal,
-                    settings.budget,
-                    &mut Given::default(),
-                    &mut || true,
-                ),
-                false => Ok(Vec::new()),
-            }
-        };
+        let all = |name| settings.rules.all((name, 2), settings.budget, &mut Given::default(), &mut || true);
         let (mut directory, mut triggers) = (Directory::default(), Triggers::default());
         for relation in all("is_a")? {
             let [Term::Atom(narrow), Term::Atom(wide)] = relation.arguments() else {

@@ -17,6 +17,8 @@ use crate::steady::{Backlog, Intake, saves_state};
 use crate::{Budget, Facts, Mailbox, Message, Rules, Term};
 
 const QUEUE_LENGTH: usize = 64;
+/// Room to accept and to end every job that can be unfinished, so that no asker can fill the queue.
+const ERRANDS: usize = 4 * QUEUE_LENGTH;
 
 /// What an agent offers to a fleet.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -57,7 +59,31 @@ pub struct Fleet {
     pub contact: Entry<bool>,
 }
 
-/// Builds the module `fleet-member`.
+/// Builds the module `fleet-member`, which offers an agent's capabilities to a fleet and makes its requests.
+///
+/// ```
+/// # use std::time::Duration;
+/// # use taktboard::{Context, System};
+/// # use taktboard_society::{Errand, Facts, Mailbox, Member, MemberSettings, Term};
+/// let mut system = System::new(Duration::from_millis(10));
+/// let (charge, mut mailbox) = (system.entry::<f64>("charge"), Mailbox::new(&mut system, "crane", 64));
+///
+/// let mut settings = MemberSettings::new("hub");
+/// settings.capabilities = vec!["battery(crane, _)".parse()?, "do(lift(_))".parse()?];
+/// settings.rules = "battery(Me, Percent) :- me(Me), charge(Percent).".parse()?;
+/// let mut member = Member::new(&mut system, &mut mailbox, settings, Facts::default().entry("charge", charge));
+///
+/// let (jobs, errands) = (member.jobs(&mut system), member.fleet().errands);
+/// let lift = move |cx: &mut Context| {
+///     while let Some(job) = cx.take(jobs) {
+///         cx.push(errands, Errand::Done(job.clone(), Term::atom("lifted")))?;
+///     }
+///     Ok(())
+/// };
+/// system.module("lift", lift).on(jobs).writes(errands);
+/// member.staff(&mut system);
+/// # Ok::<(), taktboard_society::SyntaxError>(())
+/// ```
 pub struct Member {
     name: String,
     settings: MemberSettings,
@@ -73,10 +99,8 @@ pub struct Member {
 impl Member {
     /// Claims the fleet's messages in `mailbox`. The rules see `facts`, `me(Name)` and `now(Seconds)`.
     pub fn new(system: &mut System, mailbox: &mut Mailbox, settings: MemberSettings, facts: Facts) -> Self {
-        let fleet = Fleet {
-            errands: system.queue("fleet-errands", QUEUE_LENGTH),
-            contact: system.entry("fleet-contact"),
-        };
+        let fleet =
+            Fleet { errands: system.queue("fleet-errands", ERRANDS), contact: system.entry("fleet-contact") };
         system.may_stay_empty(fleet.errands);
         system.lifetime(fleet.contact, settings.lease);
         let (inbox, outbox) = (mailbox.inbox(system, Some(PROTOCOL)), mailbox.outbox());
