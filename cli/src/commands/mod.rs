@@ -5,7 +5,6 @@ mod completions;
 mod decode;
 mod drive;
 mod export;
-#[cfg_attr(not(feature = "network"), path = "fleet/absent.rs")]
 pub(crate) mod fleet;
 mod graph;
 mod latency;
