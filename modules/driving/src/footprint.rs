@@ -67,6 +67,38 @@ impl Footprint {
         let (ours, theirs) = (self.gaps_m(other), other.gaps_m(self));
         ours.x.max(ours.y).max(theirs.x).max(theirs.y)
     }
+
+    /// The direction in which moving widens that gap. Then for the nearest corner and the next: how much
+    /// further away it is, and how much turning left by a radian widens its gap.
+    pub(crate) fn escape(&self, other: &Self) -> (Point, [(f64, f64); 2]) {
+        let (ours, theirs) = (self.gaps_m(other), other.gaps_m(self));
+        let own_side = ours.x.max(ours.y) > theirs.x.max(theirs.y);
+        let (gaps, forward) = if own_side { (ours, self.forward) } else { (theirs, other.forward) };
+        let axis = if gaps.x > gaps.y { forward } else { forward.left() };
+        let away = axis * axis.dot(self.centre - other.centre).signum();
+        let corners = if own_side { other.corners(away) } else { self.corners(away * -1.0) };
+        (
+            away,
+            corners.map(|corner| (away.dot(corner - corners[0]).abs(), (corner - self.centre).cross(away))),
+        )
+    }
+
+    /// The two corners that lie furthest in `direction`, the furthest first.
+    fn corners(&self, direction: Point) -> [Point; 2] {
+        let towards = self.turned(direction);
+        let along = self.forward * self.half_length_m.copysign(towards.x);
+        let across = self.forward.left() * self.half_width_m.copysign(towards.y);
+        let next = if along.dot(direction) < across.dot(direction) { across - along } else { along - across };
+        [self.centre + along + across, self.centre + next]
+    }
+
+    /// How far it reaches from its centre in x and in y, with `margin_m` all round.
+    #[inline]
+    pub(crate) fn reach(&self, margin_m: f64) -> Point {
+        let (length, width) = (self.half_length_m + margin_m, self.half_width_m + margin_m);
+        let (cos, sin) = (self.forward.x.abs(), self.forward.y.abs());
+        Point::new(length * cos + width * sin, length * sin + width * cos)
+    }
 }
 
 /// Rectangles that together cover `shape`.

@@ -49,6 +49,9 @@ pub struct Trajectory {
     pub(crate) crosses_over: bool,
     /// Where the sampling planner's next search begins.
     pub(crate) memory: Option<Memory>,
+    /// An unfinished repair of a better trajectory, for that search to go on with.
+    #[serde(default)]
+    pub(crate) draft: Vec<VehicleState>,
 }
 
 /// A place on a trajectory's path: point `index`, plus a fraction of the way to the next.
@@ -74,11 +77,12 @@ impl Trajectory {
 
     /// Empties it, and keeps its capacity.
     pub fn clear(&mut self) {
-        let Self { mut points, mut distances_m, mut clearances_m, .. } = std::mem::take(self);
+        let Self { mut points, mut distances_m, mut clearances_m, mut draft, .. } = std::mem::take(self);
         clearances_m.clear();
+        draft.clear();
         points.clear();
         distances_m.clear();
-        *self = Self { points, distances_m, clearances_m, ..Self::default() };
+        *self = Self { points, distances_m, clearances_m, draft, ..Self::default() };
     }
 
     /// Becomes what is left of `earlier` from `time_s` on. It must be empty.
@@ -102,6 +106,7 @@ impl Trajectory {
         self.points.reserve(points);
         self.distances_m.reserve(points);
         self.clearances_m.reserve(points);
+        self.draft.reserve(points);
     }
 
     pub(crate) fn push_run_out(&mut self, point: VehicleState) {

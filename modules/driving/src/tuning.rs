@@ -122,9 +122,13 @@ parameters! {
         /// The most effort, spent while no candidate is safe and on target. One unit is a round of 32
         /// steps on an empty road.
         max_effort: u32 = 128,
+        /// The part of it that is spent on manoeuvres before a repair is tried.
+        first_effort: u32 = 40,
+        /// The part of it that repairs may take.
+        repair_effort: u32 = 64,
         /// The most effort of the fallback planner.
- cheap_effort: u32 = 16,
- /// Steering aims at least this far ahead.
+        cheap_effort: u32 = 16,
+        /// Steering aims at least this far ahead.
         min_look_m: f64 = 2.5 * scale.length,
         /// A lane change counts as this much extra route.
         lane_change_m: f64 = 15.0 * scale.length,
@@ -137,8 +141,8 @@ parameters! {
         /// Standing still where the vehicle could cruise.
         speed: f32 = 12.0,
         /// Without a timetable, that cost halves over this much of the horizon.
- impatience_s: f32 = 3.0,
- /// A tenth over the speed limit.
+        impatience_s: f32 = 3.0,
+        /// A tenth over the speed limit.
         speeding: f32 = 3.0,
         /// Gentle acceleration.
         acceleration: f32 = 0.5,
@@ -195,7 +199,7 @@ parameters! {
         /// Accelerations and yaw rates are averaged over this long.
         smoothing_s: f64 = 0.25,
 
- /// An object that is no longer seen is kept for this long.
+        /// An object that is no longer seen is kept for this long.
         memory_s: f64 = 0.25,
         /// Slower than this is standing.
         standing_mps: f64 = 0.3 * scale.speed,
@@ -219,8 +223,8 @@ parameters! {
         caution: f64 = 40.0,
         /// That weight fades over this long.
         caution_fade_s: f64 = 2.0,
- /// For oncoming traffic, which no later braking escapes, it fades over this long.
- oncoming_fade_s: f64 = 3.5,
+        /// For oncoming traffic, which no later braking escapes, it fades over this long.
+        oncoming_fade_s: f64 = 3.5,
     }
 }
 
@@ -268,8 +272,8 @@ parameters! {
         /// The field ignores an object that is less than this nearer than the trajectory allowed for.
         surprise_m: f64 = 0.15 * scale.length,
         /// Without a trajectory, the vehicle looks this far ahead for walls.
- adrift_s: f64 = 0.8,
- /// Without planning, the vehicle stops only where it can stand for this long.
+        adrift_s: f64 = 0.8,
+        /// Without planning, the vehicle stops only where it can stand for this long.
         standing_s: f64 = 10.0,
         /// The most that the field moves the vehicle sideways.
         max_edge_m: f64 = 0.6 * scale.length,

@@ -88,8 +88,7 @@ impl Walls {
     /// Whether a wall comes within `margin_m` of `body`.
     pub fn touch(&self, body: &Footprint, margin_m: f64) -> bool {
         let (length, width) = (body.half_length_m + margin_m, body.half_width_m + margin_m);
-        let (cos, sin) = (body.forward.x.abs(), body.forward.y.abs());
-        let reach = Point::new(length * cos + width * sin, length * sin + width * cos);
+        let reach = body.reach(margin_m);
         let mut touched = false;
         self.grid.near(Bounds { least: body.centre - reach, most: body.centre + reach }, |index| {
             let [a, b] = self.segments[index];

@@ -18,7 +18,7 @@ const BEND_SAMPLES: usize = 4;
 /// And over this many, which shows a long bend of many slight corners.
 const SWEEP_SAMPLES: usize = 16;
 /// The greatest multiple of the usual cornering for a late vehicle.
-const MAX_URGENCY: f64 = 2.0;
+const MAX_URGENCY: f64 = 2.4;
 /// A lane change that the route needs happens at most this many samples into its lane.
 const CHANGE_SAMPLES: usize = 20;
 
@@ -169,13 +169,7 @@ impl Guide {
     }
 
     /// From 1, when cruising meets the last time window, up to `MAX_URGENCY`.
-    fn urgency(&self, request: &Request) -> f64 {
-        let ends_s = request
-            .mission
-            .destinations
-            .iter()
-            .map(|to| to.time_s.map_or(f64::INFINITY, |window| window.end));
-        let left_s = ends_s.fold(0.0, f64::max) - request.start.time_s;
+    fn urgency(&self, request: &Request, left_s: f64) -> f64 {
         let share = self.to_go_m / (left_s * request.cruise_speed_mps);
         if self.to_go_m < UNREACHABLE_M && share > 1.0 { share.min(MAX_URGENCY) } else { 1.0 }
     }
@@ -184,7 +178,10 @@ impl Guide {
     fn ease(&self, request: &Request, samples: &mut [Sample]) {
         let (vehicle, style, spacing_m) = (request.vehicle, &request.tuning.style, request.atlas.spacing_m);
         // A vehicle that is late for a distant destination brakes later and corners harder.
-        let urgency = self.urgency(request);
+        let end_s = |to: &Destination| to.time_s.map_or(f64::INFINITY, |window| window.end);
+        let left_s =
+            request.mission.destinations.iter().map(end_s).fold(0.0, f64::max) - request.start.time_s;
+        let urgency = self.urgency(request, left_s);
         let gain = (2.0 * (style.gentle_mps2 * urgency).min(style.firm_mps2) * spacing_m) as f32;
         let bend = (style.cornering_mps2 * urgency * spacing_m) as f32;
         let rounding = (spacing_m / (4.0 * style.wall_margin_m)) as f32;
@@ -217,6 +214,14 @@ impl Guide {
             allowed = (allowed + gain).min(bend / turn).min(samples[index].easy_speed_squared);
             samples[index].easy_speed_squared =
                 allowed.min(slow.1 * slow.1 + gain * (slow.0 - index as f32).max(0.0));
+        }
+        // If a late vehicle were asked for its full speed right after a bend, it would pay to linger in it.
+        if urgency > 1.0 && left_s > request.tuning.search.max_horizon_s {
+            let mut reachable = FAR;
+            for sample in samples {
+                reachable = sample.easy_speed_squared.min(reachable + gain);
+                sample.easy_speed_squared = reachable;
+            }
         }
     }
 }

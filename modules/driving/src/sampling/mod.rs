@@ -4,11 +4,14 @@ mod bend;
 mod chains;
 mod control;
 mod cost;
+mod effort;
 mod guide;
 mod lanes;
 mod least_squares;
 mod manoeuvre;
 mod refine;
+mod repair;
+mod rescue;
 mod rollout;
 mod search;
 mod target;
@@ -21,9 +24,11 @@ use taktboard_world::{Point, VehicleState};
 
 use crate::{Planner, Request, Trajectory};
 use chains::{MAX_CHAINS, MAX_LANES};
+use effort::Effort;
 use guide::{Guide, MAX_SAMPLES, Sample};
 use manoeuvre::{Breeder, Dice, Manoeuvre};
 use refine::Hope;
+use repair::Workshop;
 use rollout::{MAX_WIDTH, Score, Stage};
 use search::{Scratch, Search};
 use target::Target;
@@ -42,6 +47,7 @@ const USUAL_WALLS: usize = 4096;
 pub(crate) struct Memory {
     manoeuvre: Manoeuvre,
     hope: Option<Hope>,
+    repaired: bool,
     start_s: f64,
     road_version: u64,
     lanes: [usize; MAX_LANES],
@@ -55,6 +61,7 @@ impl Memory {
         Self {
             manoeuvre,
             hope,
+            repaired: false,
             start_s: request.start.time_s,
             road_version: request.atlas.road_version,
             lanes: std::array::from_fn(|index| chain.lanes.get(index).copied().unwrap_or_default()),
@@ -72,6 +79,7 @@ pub struct SamplingPlanner {
     walls: Vec<usize>,
     courses: Vec<u32>,
     scratch: Scratch,
+    workshop: Workshop,
 }
 
 impl Default for SamplingPlanner {
@@ -93,7 +101,9 @@ impl SamplingPlanner {
                 nearby: Vec::with_capacity(USUAL_COURSES),
                 trace: vec![Default::default(); MAX_STEPS + 1],
                 best_steps: Vec::with_capacity(MAX_STEPS + 1),
+                draft: Vec::with_capacity(MAX_STEPS + 1),
             },
+            workshop: Workshop::new(USUAL_WALLS),
         }
     }
 
@@ -116,7 +126,7 @@ impl Planner for SamplingPlanner {
         trajectory: &mut Trajectory,
     ) -> Outcome {
         let cheap = self.cheap;
-        self.search(request, trajectory, |search, breeder, heir| {
+        self.search(request, trajectory, |search, breeder, heir, workshop| {
             if let Some(heir) = heir {
                 search.consider(&std::array::from_fn::<_, MAX_WIDTH, _>(|i| {
                     if i == 0 { heir } else { breeder.varied(&heir) }
@@ -124,9 +134,24 @@ impl Planner for SamplingPlanner {
             }
             (0..breeder.guides.len()).for_each(|guide| search.consider(&breeder.obvious(guide)));
             let limits = &request.tuning.search;
-            let (effort, rounds) =
-                if cheap { (limits.cheap_effort, 1) } else { (limits.max_effort, limits.rounds) };
-            refine::refine(search, breeder, effort, rounds, hurry);
+            let mut effort = Effort::new(search.stage.courses.len(), hurry);
+            if cheap {
+                return refine::refine(search, breeder, 1, effort.grant(limits.cheap_effort));
+            }
+            // What has needed a repair will most likely need one again.
+            let repaired =
+                request.previous.and_then(|previous| previous.memory).is_some_and(|last| last.repaired);
+            let first = if repaired { limits.cheap_effort } else { limits.first_effort };
+            refine::refine(search, breeder, limits.rounds, effort.grant(first));
+            rescue::rescue(
+                search,
+                workshop,
+                effort.grant(limits.repair_effort + limits.first_effort.saturating_sub(first)),
+            );
+            if search.best.is_some_and(|(_, score)| is_troubled(search.stage, &score)) {
+                effort.grant(limits.max_effort.saturating_sub(limits.first_effort + limits.repair_effort));
+                refine::refine(search, breeder, limits.rounds, &mut effort);
+            }
         })
     }
 }
@@ -134,7 +159,7 @@ impl Planner for SamplingPlanner {
 impl SamplingPlanner {
     /// The best of the stops in the vehicle's own lane.
     pub(crate) fn brake(&mut self, request: &Request, trajectory: &mut Trajectory) -> Outcome {
-        self.search(request, trajectory, |search, breeder, _| search.consider(&breeder.stops()))
+        self.search(request, trajectory, |search, breeder, _, _| search.consider(&breeder.stops()))
     }
 
     /// Sets the stage, lets `explore` try candidates, and writes out the best. `explore` also gets the
@@ -143,7 +168,7 @@ impl SamplingPlanner {
         &mut self,
         request: &Request,
         trajectory: &mut Trajectory,
-        explore: impl FnOnce(&mut Search, &mut Breeder, Option<Manoeuvre>),
+        explore: impl FnOnce(&mut Search, &mut Breeder, Option<Manoeuvre>, &mut Workshop),
     ) -> Outcome {
         let forward = Point::unit(request.start.heading_rad);
         let origin = request.start.position - forward * request.vehicle.rear_axle_to_centre_m;
@@ -167,7 +192,10 @@ impl SamplingPlanner {
         gather_courses(request, steps, reach_m, &mut self.courses);
 
         let memory = request.previous.and_then(|previous| previous.memory);
-        let lure = memory.and_then(|memory| memory.hope?.lure).map(|lure| {
+        let drafted = request
+            .previous
+            .and_then(|previous| previous.draft.get((refine::LURE_S / request.step_s) as usize));
+        let lure = drafted.copied().or(memory.and_then(|memory| memory.hope?.lure)).map(|lure| {
             let rear = lure.position - Point::unit(lure.heading_rad) * request.vehicle.rear_axle_to_centre_m;
             (((lure.time_s - request.start.time_s) / request.step_s + 0.5) as usize, rear - origin)
         });
@@ -184,8 +212,15 @@ impl SamplingPlanner {
             lenient: false,
             lure,
         };
-        let mut search =
-            Search { stage: &stage, scratch: &mut self.scratch, arch: self.arch, best: None, hope: None };
+        self.scratch.draft.clear();
+        let mut search = Search {
+            stage: &stage,
+            scratch: &mut self.scratch,
+            arch: self.arch,
+            best: None,
+            hope: None,
+            repaired: false,
+        };
         let (horizon_s, dice) = (horizon_s as f32, Dice(request.seed));
         let mut breeder =
             Breeder { request, guides: &guides, targets: &targets, offsets_m: &offsets_m, horizon_s, dice };
@@ -195,22 +230,34 @@ impl SamplingPlanner {
         search.hope = memory
             .and_then(|memory| memory.hope)
             .map(|hope| Hope { manoeuvre: heir(hope.manoeuvre), ..hope });
-        explore(&mut search, &mut breeder, memory.filter(|_| warm).map(|memory| heir(memory.manoeuvre)));
+        explore(
+            &mut search,
+            &mut breeder,
+            memory.filter(|_| warm).map(|memory| heir(memory.manoeuvre)),
+            &mut self.workshop,
+        );
 
         let (manoeuvre, score) = search.best.ok_or_else(|| Failure::new("no candidate has a finite cost"))?;
-        let hope = search.hope.filter(|_| falls_short(&score));
+        let (hope, repaired) = (search.hope.filter(|_| falls_short(&score)), search.repaired);
         write_out(&stage, &manoeuvre, &score, &self.scratch.best_steps, trajectory);
         // On a way that does not lead there, a pass would only carry the vehicle further astray.
         let to_go_m = guides[manoeuvre.guide].to_go_m;
         let leads = to_go_m <= shortest_m + 2.0 * request.tuning.search.lane_change_m;
         trajectory.to_go_m = Some(if leads { to_go_m } else { 0.0 });
-        trajectory.memory = Some(Memory::new(request, &guides[manoeuvre.guide], manoeuvre, hope));
+        trajectory.memory =
+            Some(Memory { repaired, ..Memory::new(request, &guides[manoeuvre.guide], manoeuvre, hope) });
+        trajectory.draft.extend(self.scratch.draft.iter().filter(|_| falls_short(&score)));
         Ok(())
     }
 }
 
 fn falls_short(score: &Score) -> bool {
     score.missed || score.crashed && score.arrival.is_none()
+}
+
+/// Whether it falls short or runs a grave risk.
+fn is_troubled(stage: &Stage, score: &Score) -> bool {
+    falls_short(score) || score.cost > stage.costs.miss / 2.0
 }
 
 /// How far a rollout, or a pass that follows the trajectory's path, may go.
@@ -247,6 +294,20 @@ fn offset_m(sample: &Sample, point: [f32; 2]) -> f32 {
     sample.forward[0] * (point[1] - sample.position[1]) - sample.forward[1] * (point[0] - sample.position[0])
 }
 
+/// The sample of `guide` at which `steps` end, and the furthest that they leave the own side of the road.
+fn follow(stage: &Stage, guide: &Guide, steps: impl Iterator<Item = search::Step>) -> (usize, f32) {
+    let samples = &stage.samples[guide.first..][..guide.count];
+    let (mut abreast, mut over_m) = (0, f32::MIN);
+    for [x, y, ..] in steps {
+        let passed =
+            |s: &&Sample| s.forward[0] * (x - s.position[0]) + s.forward[1] * (y - s.position[1]) > 0.0;
+        abreast += samples[abreast..guide.count - 1].iter().take_while(passed).count();
+        let left_m = offset_m(&samples[abreast], [x, y]);
+        over_m = over_m.max(left_m - guide.own_side_m[0]).max(-left_m - guide.own_side_m[1]);
+    }
+    (abreast, over_m + stage.request.vehicle.width_m as f32 / 2.0)
+}
+
 fn write_out(
     stage: &Stage,
     manoeuvre: &Manoeuvre,
@@ -257,18 +318,9 @@ fn write_out(
     let (request, guide) = (stage.request, &stage.guides[manoeuvre.guide]);
     let samples = &stage.samples[guide.first..][..guide.count];
     trajectory.reserve(MAX_STEPS + 1 + MAX_SAMPLES / RUN_OUT_STRIDE);
-    let half_width_m = request.vehicle.width_m as f32 / 2.0;
-    let mut abreast = 0;
-    for (index, step) in steps.iter().enumerate() {
-        trajectory.push(search::state(stage, index, step));
-        let passed = |s: &Sample| {
-            s.forward[0] * (step[0] - s.position[0]) + s.forward[1] * (step[1] - s.position[1]) > 0.0
-        };
-        abreast += samples[abreast..guide.count - 1].iter().take_while(|sample| passed(sample)).count();
-        let left_m = offset_m(&samples[abreast], [step[0], step[1]]);
-        trajectory.crosses_over |= request.whole_road
-            && (left_m + half_width_m > guide.own_side_m[0] || half_width_m - left_m > guide.own_side_m[1]);
-    }
+    steps.iter().enumerate().for_each(|(index, step)| trajectory.push(search::state(stage, index, step)));
+    let (abreast, over_m) = follow(stage, guide, steps.iter().copied());
+    trajectory.crosses_over = request.whole_road && over_m > 0.0;
     let last = search::state(stage, steps.len() - 1, &steps[steps.len() - 1]);
     for pair in samples[abreast..].windows(RUN_OUT_STRIDE + 1).step_by(RUN_OUT_STRIDE) {
         let (before, sample) = (pair[0].forward, &pair[RUN_OUT_STRIDE]);

@@ -8,17 +8,14 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use taktboard_world::VehicleState;
 
+use super::effort::Effort;
 use super::manoeuvre::{Breeder, Manoeuvre};
-use super::rollout::{MAX_WIDTH, Stage};
+use super::rollout::MAX_WIDTH;
 use super::search::Search;
-use super::{cost, falls_short};
+use super::{falls_short, is_troubled};
 
 /// Candidates in a round. All are bred before any is tried, so the vector width cannot matter.
 const ROUND: usize = 32;
-/// The steps of a round that make one unit of effort.
-const UNIT_STEPS: usize = 32;
-/// This many objects in reach double the cost of a step.
-const DOUBLING_COURSES: usize = 40;
 
 /// Of this many rounds, only one is strict while a safe candidate is at hand.
 const LENIENT_TURNS: usize = 3;
@@ -34,25 +31,15 @@ pub(super) struct Hope {
     pub lure: Option<VehicleState>,
 }
 
-/// Stops after `rounds` with a good candidate, or at `max_effort`.
-pub(super) fn refine(
-    search: &mut Search,
-    breeder: &mut Breeder,
-    max_effort: u32,
-    rounds: u32,
-    hurry: &mut dyn FnMut() -> bool,
-) {
+/// Stops after `rounds` with a good candidate, or when the effort is spent.
+pub(super) fn refine(search: &mut Search, breeder: &mut Breeder, rounds: u32, effort: &mut Effort) {
     let stage = search.stage;
-    let inherited = search.hope.take().map(|hope| hope.manoeuvre);
-    let effort =
-        (stage.steps * (DOUBLING_COURSES + stage.courses.len())).div_ceil(UNIT_STEPS * DOUBLING_COURSES);
-    // One checkpoint for each unit lets the virtual clock tell long rounds from short ones.
-    let mut units = 0..max_effort;
-    let mut affords_round = || (0..effort).all(|_| units.next().is_some() && !hurry());
-    let lenient_stage = Stage { costs: cost::lenient(&stage.costs), lenient: true, lure: None, ..*stage };
+    let inherited = search.hope.map(|hope| hope.manoeuvre);
+    let mut affords_round = || effort.affords(stage.steps);
+    let lenient_stage = stage.lenient();
     let (mut good_rounds, mut hope) = (0, None);
     while let Some((best, score)) = search.best.filter(|_| good_rounds < rounds && affords_round()) {
-        let troubled = falls_short(&score) || score.cost > stage.costs.miss / 2.0;
+        let troubled = is_troubled(stage, &score);
         good_rounds += u32::from(!troubled);
         let mut round = bred(breeder, &best, if troubled { ROUND / 2 } else { ROUND - MAX_WIDTH });
         let turns = if score.crashed { 1 } else { LENIENT_TURNS - 1 };

@@ -3,7 +3,7 @@
 use taktboard_world::Point;
 
 use super::control::{Controls, Motion};
-use super::cost::{Judge, Marks};
+use super::cost::{self, Judge, Marks};
 use super::guide::{Guide, Sample};
 use super::lanes::{Floats, Pair};
 use super::manoeuvre::Manoeuvre;
@@ -36,6 +36,12 @@ pub(super) struct Stage<'a> {
     pub lenient: bool,
     /// A step, and where the rear axle should be then.
     pub lure: Option<(usize, Point)>,
+}
+
+impl Stage<'_> {
+    pub fn lenient(&self) -> Self {
+        Self { costs: cost::lenient(&self.costs), lenient: true, lure: None, ..*self }
+    }
 }
 
 /// How a candidate did.

@@ -4,6 +4,7 @@ use pulp::{Arch, Simd, WithSimd};
 use taktboard_world::{Point, VehicleState};
 
 use super::cost::{GRAZE_WIDTHS, crash_cost};
+use super::guide::{Guide, Sample};
 use super::lanes::{Floats, Wide};
 use super::manoeuvre::Manoeuvre;
 use super::refine::{Hope, LURE_S};
@@ -21,6 +22,8 @@ pub(super) struct Scratch {
     pub nearby: Vec<u32>,
     pub trace: Vec<TraceStep>,
     pub best_steps: Vec<Step>,
+    /// A repair that the next cycle goes on with.
+    pub draft: Vec<VehicleState>,
 }
 
 pub(super) struct Search<'a> {
@@ -30,6 +33,8 @@ pub(super) struct Search<'a> {
     pub best: Option<(Manoeuvre, Score)>,
     /// The best of the lenient search, if there was one.
     pub hope: Option<Hope>,
+    /// Whether the best's steps come from a repair, and not from its manoeuvre.
+    pub repaired: bool,
 }
 
 impl Search<'_> {
@@ -65,6 +70,45 @@ impl Search<'_> {
             }
             self.crown(batch, &mut challengers);
         }
+    }
+
+    /// The states of `manoeuvre` if nothing stopped it.
+    pub fn unhindered(&mut self, manoeuvre: Manoeuvre) -> impl Iterator<Item = VehicleState> {
+        let (stage, Scratch { nearby, trace, .. }) = (self.stage, &mut *self.scratch);
+        let steps = roll(0.0, &stage.lenient(), &[manoeuvre], f32::MAX, nearby, trace).score(0).steps;
+        trace[..=steps].iter().enumerate().map(move |(index, step)| state(stage, index, &column(step, 0)))
+    }
+
+    /// Makes a repaired trajectory the best, unless it leaves the side of the road that it is allowed.
+    pub fn adopt(&mut self, states: impl Iterator<Item = VehicleState> + Clone, arrival: Option<usize>) {
+        let (stage, request) = (self.stage, self.stage.request);
+        let steps = states.map(|state| {
+            let forward = Point::unit(state.heading_rad);
+            let rear = state.position - forward * request.vehicle.rear_axle_to_centre_m - stage.origin;
+            [rear.x, rear.y, forward.x, forward.y, state.speed_mps, state.steering_rad, 0.0].map(|x| x as f32)
+        });
+        let Some((last, [x, y, ..])) = steps.clone().enumerate().last() else { return };
+        // It takes the guide on which it ends.
+        let apart = |guide: &Guide| {
+            let squared =
+                |&Sample { position: [sx, sy], .. }: &Sample| (sx - x) * (sx - x) + (sy - y) * (sy - y);
+            stage.samples[guide.first..][..guide.count].iter().map(squared).fold(f32::MAX, f32::min)
+        };
+        let nearest = stage.guides.iter().map(apart).enumerate().min_by(|a, b| a.1.total_cmp(&b.1));
+        let guide = nearest.map_or(0, |(guide, _)| guide);
+        let (_, over_m) = super::follow(stage, &stage.guides[guide], steps.clone());
+        if request.whole_road || f64::from(over_m) <= request.tuning.style.wall_margin_m {
+            let like = self.hope.map(|hope| hope.manoeuvre).or(self.best.map(|(best, _)| best));
+            let score = Score { cost: 0.0, steps: last, crashed: false, arrival, missed: false };
+            (self.best, self.repaired) =
+                (Some((Manoeuvre { guide, ..like.unwrap_or_default() }, score)), true);
+            self.scratch.best_steps.clear();
+            self.scratch.best_steps.extend(steps);
+        }
+    }
+
+    pub fn falls_short(&self) -> bool {
+        self.best.is_some_and(|(_, score)| super::falls_short(&score))
     }
 
     fn bound(&self) -> f32 {

@@ -1,0 +1,46 @@
+//! Chooses what to repair when no manoeuvre is safe and on target.
+
+use taktboard_world::Destination;
+
+use super::effort::Effort;
+use super::repair::{Repaired, Workshop};
+use super::search::Search;
+
+/// Repairs in turn the last cycle's draft or good trajectory, the lenient search's best, and the strict
+/// one's, until one is sound. The one at which the effort runs out is kept as the draft.
+pub(super) fn rescue(search: &mut Search, workshop: &mut Workshop, effort: &mut Effort) {
+    let (stage, Some((best, score))) = (search.stage, search.best) else { return };
+    let request = stage.request;
+    // A repair knows neither a stop line nor the road's centre line, and does not slow to a top speed.
+    if request.stop_line.is_some() || request.start.speed_mps > request.top_speed_mps {
+        return;
+    }
+    let search_fails = search.falls_short();
+
+    if !(score.missed || score.crashed) {
+        return;
+    }
+    let previous = request.previous.filter(|previous| previous.basis == Some(request.route.basis));
+    let inherited = previous.map_or(&[][..], |previous| match previous.falls_short {
+        false if request.whole_road || !previous.crosses_over => previous.states(),
+        true if request.whole_road => &previous.draft,
+        _ => &[],
+    });
+    let coming =
+        inherited.iter().filter(|state| state.time_s > request.start.time_s - Destination::TIME_TOLERANCE_S);
+    let must_arrive = score.missed || score.arrival.is_some();
+    let mut outcome = workshop.repair(stage, coming.copied(), must_arrive, effort);
+    let fresh = search.hope.map(|hope| hope.manoeuvre).into_iter().chain([best]);
+    for manoeuvre in fresh.filter(|_| request.whole_road || !search_fails) {
+        if outcome == Repaired::Stuck {
+            outcome = workshop.repair(stage, search.unhindered(manoeuvre), must_arrive, effort);
+        }
+    }
+    match outcome {
+        Repaired::Sound { arrival, whole } if whole || search_fails => {
+            search.adopt(workshop.states(), arrival)
+        }
+        Repaired::Unfinished => search.scratch.draft.extend(workshop.states()),
+        _ => {}
+    }
+}
