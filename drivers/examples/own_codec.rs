@@ -40,8 +40,12 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     system.sink("print-range", range, |metres: Option<&f64>| {
         metres.iter().for_each(|it| println!("{it:.3} m"))
     });
-    system.sink("print-problem", health, |health: Option<&Health>| {
-        health.iter().flat_map(|health| &health.problem).for_each(|problem| eprintln!("{problem}"));
+    let mut told = None;
+    system.sink("print-problem", health, move |health: Option<&Health>| {
+        let problem = health.and_then(|health| health.problem.clone());
+        if std::mem::replace(&mut told, problem) != told {
+            told.iter().for_each(|problem| eprintln!("{problem}"));
+        }
     });
     println!("{}", system.run_for(Duration::from_secs(5))?);
     Ok(())

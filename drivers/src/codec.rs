@@ -38,6 +38,7 @@ pub trait Codec: Clone + Send + 'static {
 
 /// What a codec found at the start of the bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Step {
     /// A valid frame of this many bytes, with or without a reading.
     Frame(usize),
@@ -138,4 +139,11 @@ impl Outbox {
 /// The device answered, and cannot be used. The text says why, and what to do.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
-pub struct Unusable(pub String);
+pub struct Unusable(String);
+
+impl Unusable {
+    /// `cause` follows "PORT cannot be used: ".
+    pub fn new(cause: impl Into<String>) -> Self {
+        Self(cause.into())
+    }
+}

@@ -16,7 +16,7 @@ const LONGEST_WAIT: Duration = Duration::from_millis(5);
 /// A terminal buffers no more than this.
 const READ_BYTES: usize = 4096;
 
-/// One device. It opens its port at the first [`poll`](Self::poll), and again after any loss.
+/// One device. It opens its port when its system starts, and again after any loss.
 pub struct Device<C: Codec> {
     fresh_codec: C,
     port: Box<dyn Port>,
@@ -108,6 +108,7 @@ impl<C: Codec> Device<C> {
     }
 
     /// Blocks until bytes arrive, or for a few milliseconds.
+    #[doc(hidden)]
     pub fn wait(&self) {
         match &self.connection {
             Some(connection) => connection.wire.wait(LONGEST_WAIT),
@@ -116,6 +117,7 @@ impl<C: Codec> Device<C> {
     }
 
     /// Does all that is due at `now`, on any steady clock that started near zero, without waiting.
+    #[doc(hidden)]
     pub fn poll(&mut self, now: Duration, emit: impl FnMut(C::Reading)) {
         if let Err(problem) = self.exchange(now, emit) {
             self.meter.health.problem = Some(problem);
@@ -133,6 +135,7 @@ impl<C: Codec> Device<C> {
     }
 
     /// The device's health at the last poll.
+    #[doc(hidden)]
     pub fn health(&self) -> &Health {
         &self.meter.health
     }
@@ -148,7 +151,7 @@ impl<C: Codec> Device<C> {
 
         let talked = self.decoder.codec.talk(now.saturating_sub(connection.opened), &mut self.outbox);
         self.outlet.deliver(&mut self.outbox, &*connection.wire);
-        talked.map_err(|cause| Problem::Unusable { port: self.port.name(), cause: cause.0 })?;
+        talked.map_err(|cause| Problem::Unusable { port: self.port.name(), cause: cause.to_string() })?;
 
         let mut buffer = [0; READ_BYTES];
         let read = connection.wire.read(&mut buffer);

@@ -75,31 +75,40 @@ pub enum Problem {
         "{port}: permission denied. Join the port's group (`sudo usermod -aG dialout $USER`, or uucp on \
          some systems) and log in again."
     )]
+    #[non_exhaustive]
     Denied { port: String },
     #[error(
         "{port} is busy. Stop the program that holds it (`fuser -v {port}`): often another takt, gpsd or \
          ModemManager."
     )]
+    #[non_exhaustive]
     Busy { port: String },
     #[error(
         "{port} cannot be opened as a serial port at {baud} baud: {cause}. Check its name and baud rate."
     )]
+    #[non_exhaustive]
     Unopenable { port: String, baud: u32, cause: String },
     #[error("{port} was lost: {cause}. Check its cable and power.")]
+    #[non_exhaustive]
     Lost { port: String, cause: String },
     #[error(
         "{port} is silent at {baud} baud. Check its power, its baud rate and that TX goes to RX. {advice}"
     )]
+    #[non_exhaustive]
     Silent { port: String, baud: u32, advice: String },
     #[error(
         "{port} sends bytes but no {protocol} frame at {baud} baud. The baud rate is probably wrong (usual: \
          {usual_bauds:?}), or this is another device. {advice}"
     )]
+    #[non_exhaustive]
     Garbled { port: String, baud: u32, protocol: String, usual_bauds: Vec<u32>, advice: String },
     #[error("{port} speaks {protocol} but has nothing to report. {advice}")]
+    #[non_exhaustive]
     Idle { port: String, protocol: String, advice: String },
     #[error("{port} cannot be used: {cause}")]
+    #[non_exhaustive]
     Unusable { port: String, cause: String },
     #[error("the caster {address} gives no corrections: {cause}.")]
+    #[non_exhaustive]
     Caster { address: String, cause: String },
 }

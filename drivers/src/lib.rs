@@ -1,7 +1,7 @@
 //! Serial devices for Taktboard.
 //!
 //! A [`Codec`] knows one protocol and does no I/O. A [`Decoder`] runs it over bytes that arrive in
-//! any pieces. A [`Device`] runs it over a [`Port`], with the handshake, reconnection and [`Health`]
+//! any pieces. A [`Device`] runs it over a [`Serial`] port, with the handshake, reconnection and [`Health`]
 //! that every device needs. To add a device, write a codec: see `examples/own_codec.rs`.
 //!
 //! ```
@@ -21,6 +21,7 @@ mod decoder;
 mod device;
 mod health;
 #[cfg(feature = "ntrip")]
+#[doc(hidden)]
 pub mod ntrip;
 mod port;
 mod source;
@@ -30,6 +31,9 @@ pub use codec::{Codec, Outbox, Protocol, Step, Unusable};
 pub use decoder::{Counts, Decoder};
 pub use device::{Device, Outlet};
 pub use health::{Health, Problem};
-pub use port::{Line, ListedPort, Port, Serial, Wire, list_ports};
+pub use port::Serial;
+#[doc(hidden)]
+pub use port::{Line, ListedPort, Port, Wire, list_ports};
 pub use source::DeviceSource;
+#[doc(hidden)]
 pub use sweep::Sweep;

@@ -43,7 +43,7 @@ impl Sweep {
                 .replace(now)
                 .map(|began| now.saturating_sub(began))
                 .filter(|turn| *turn <= SLOWEST_TURN)
-                .map(|turn| LidarScan { ranges_m, turn_s: turn.as_secs_f64() });
+                .map(|turn| LidarScan::new(ranges_m, turn.as_secs_f64()));
         }
         let sector = ((-clockwise_deg).rem_euclid(360.0) / 360.0 * SECTORS as f64) as usize % SECTORS;
         let (nearest_m, range_m) = (&mut self.ranges_m[sector], range_m as f32);

@@ -14,17 +14,12 @@ use taktboard_world::{FixQuality, GnssFix};
 /// A real frame of type 1005.
 const FRAME: &[u8] =
     b"\xD3\x00\x13\x3E\xD7\xD3\x02\x02\x98\x0E\xDE\xEF\x34\xB4\xBD\x62\xAC\x09\x41\x98\x6F\x33\x36\x0B\x98";
-const FIX: GnssFix = GnssFix {
-    utc_ms: 45_296_000,
-    latitude_deg: -8.999_999_999,
-    longitude_deg: -70.5,
-    quality: FixQuality::Plain,
-    satellites: Some(9),
-    hdop: Some(1.5),
-    accuracy_m: None,
-    speed_mps: None,
-    course_deg: None,
-};
+
+fn fix(latitude_deg: f64) -> GnssFix {
+    let mut fix = GnssFix::new(45_296_000, latitude_deg, -70.5, FixQuality::Plain);
+    (fix.satellites, fix.hdop, fix.height_m) = (Some(9), Some(1.5), Some(2310.5));
+    fix
+}
 
 fn caster() -> (TcpListener, Caster) {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
@@ -44,7 +39,7 @@ fn answer(listener: &TcpListener, reply: &[&[u8]]) -> (Vec<String>, BufReader<Tc
 fn poll(caster: Caster, done: impl Fn(&Client, usize) -> bool) -> Client {
     let (mut client, mut frames, start) = (Client::new(caster), 0, Instant::now());
     while !done(&client, frames) {
-        client.poll(Some(&FIX), |frame| {
+        client.poll(Some(&fix(-8.999_999_999)), |frame| {
             assert_eq!(frame.bytes(), FRAME);
             frames += 1;
         });
@@ -72,7 +67,7 @@ fn version_2_gives_whole_frames_and_uploads_the_position() {
     let (mut decoder, mut fixes) = (Decoder::new(Nmea::default()), Vec::new());
     decoder.push(gga.as_bytes(), |fix| fixes.push(fix));
     decoder.finish(|fix| fixes.push(fix));
-    assert_eq!(fixes, [GnssFix { latitude_deg: -9.0, ..FIX }]);
+    assert_eq!(fixes, [fix(-9.0)]);
 }
 
 #[test]
@@ -89,7 +84,7 @@ fn version_1_skips_damage_and_reconnects() {
     });
     let mut client = poll(caster.first_version(true), |_, frames| frames == 2);
     assert_eq!((client.health().reconnections, client.health().bad_frames), (1, 2));
-    client.poll(Some(&FIX), |_| {});
+    client.poll(Some(&fix(-8.999_999_999)), |_| {});
     assert!(server.join().unwrap().iter().all(|request| request[0] == "GET /BASE HTTP/1.0"));
 }
 

@@ -83,7 +83,7 @@ pub fn scan(recorder: Recorder, entry: &str, position: Point, heading_rad: f64) 
             "intensities": [],
         })
     };
-    let mut sample = laser_scan(&LidarScan { ranges_m: vec![0.0], turn_s: 0.0 }, Time::ZERO);
+    let mut sample = laser_scan(&LidarScan::new(vec![0.0], 0.0), Time::ZERO);
     sample["intensities"] = json!([0.0]);
     recorder.view(entry, "/laser_scan", "foxglove.LaserScan", schema(&sample), laser_scan)
 }

@@ -29,12 +29,15 @@ pub(crate) enum Kind {
     BatteryLow,
     BatteryCritical,
     TransmitterOff,
+    /// The transmitter is off, and a CRSF receiver goes on with failsafe positions: the switch at stop.
+    FailsafePositions,
     ThrottleOpen,
     /// The fixes are three metres off.
     Multipath,
     LidarCovered,
     /// The steering sticks straight ahead.
     ServoJammed,
+    WheelsBlocked,
     /// `takt arm` stops its heartbeat.
     ArmFrozen,
     Signal(nix::sys::signal::Signal),
@@ -45,7 +48,7 @@ const FORM: &str = "expected WHAT@TIME or WHAT@TIME+DURATION, as in gnss:mute@10
 impl Fault {
     /// The faults, for help texts.
     pub const KINDS: &str = "DEVICE:unplug|mute|corrupt|stall (motor, gnss, imu, lidar, radio, corrections), \
-        motor:fault|kill|factory|jam, battery:low|critical, radio:off|throttle, gnss:jump, lidar:cover, arm:freeze, \
+        motor:fault|kill|factory|jam|block, battery:low|critical, radio:off|preset|throttle, gnss:jump, lidar:cover, arm:freeze, \
         takt:SIGINT|SIGTERM|SIGHUP|SIGKILL|SIGSTOP";
 
     /// Whether it needs `takt run` to be a process of its own.
@@ -57,7 +60,7 @@ impl Fault {
     pub(crate) fn device(&self) -> Option<Role> {
         match self.kind {
             Kind::Unplug(role) | Kind::Mute(role) | Kind::Corrupt(role) | Kind::Stall(role) => Some(role),
-            Kind::TransmitterOff | Kind::ThrottleOpen => Some(Role::Radio),
+            Kind::TransmitterOff | Kind::FailsafePositions | Kind::ThrottleOpen => Some(Role::Radio),
             Kind::LidarCovered => Some(Role::Lidar),
             _ => None,
         }
@@ -86,6 +89,8 @@ impl FromStr for Fault {
             (_, "motor", "kill") => Kind::KillSwitch,
             (_, "motor", "factory") => Kind::FactoryTimeout,
             (_, "motor", "jam") => Kind::ServoJammed,
+            (_, "motor", "block") => Kind::WheelsBlocked,
+            (_, "radio", "preset") => Kind::FailsafePositions,
             (_, "battery", "low") => Kind::BatteryLow,
             (_, "battery", "critical") => Kind::BatteryCritical,
             (_, "radio", "off") => Kind::TransmitterOff,

@@ -2,6 +2,7 @@
 //!
 //! It shares no codec with the drivers that it tests: every frame and checksum is written again here.
 //! This crate serves the `takt` command. Its interface may change with any release.
+#![doc(hidden)]
 
 mod car;
 mod devices;
@@ -12,6 +13,7 @@ mod noise;
 mod obstacles;
 mod owner;
 mod score;
+mod script;
 mod terminals;
 mod world;
 
@@ -20,5 +22,5 @@ pub use in_process::InProcess;
 pub use obstacles::Obstacle;
 pub use owner::Task;
 pub use score::{Outcome, Summary};
+pub use script::Script;
 pub use terminals::Terminals;
-pub use world::Script;

@@ -1,4 +1,4 @@
-//! The simulated owner, who arms the vehicle once and may drive it by hand.
+//! The simulated owner, who arms the vehicle and may drive it by hand.
 
 use taktboard_robot::Dashboard;
 use taktboard_robot::desk::Command;
@@ -45,6 +45,10 @@ impl Owner {
     pub fn new(task: Task, mut commands: Vec<(f64, Command)>) -> Self {
         commands.sort_by(|a, b| b.0.total_cmp(&a.0));
         Self { task, commands, ..Self::default() }
+    }
+
+    pub fn will_arm(&self) -> bool {
+        self.commands.iter().any(|command| command.1 == Command::Arm)
     }
 
     /// Moves the sticks, and gives what to type.

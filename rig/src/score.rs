@@ -39,6 +39,8 @@ pub enum Outcome {
 /// The truth about a run.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Summary {
+    /// The seed of its noise and chance.
+    pub seed: u64,
     /// How it ended.
     pub outcome: Outcome,
     /// Why the vehicle disarmed, or did not arm.

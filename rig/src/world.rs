@@ -1,11 +1,9 @@
 //! The simulated vehicle, its surroundings and its owner, on a clock that the caller moves.
 
-use taktboard_robot::config::Config;
 use taktboard_robot::desk::Command;
 use taktboard_robot::devices::Role;
-use taktboard_robot::route::Course;
 use taktboard_robot::safety::{Mode, Reason, Sticks, Switch, Verdict};
-use taktboard_robot::{Dashboard, Errand, Pose};
+use taktboard_robot::{Dashboard, Pose};
 use taktboard_world::Point;
 
 use crate::car::Car;
@@ -16,7 +14,7 @@ use crate::noise::Noise;
 use crate::obstacles::Scenery;
 use crate::owner::Owner;
 use crate::score::{STANDING_MPS, Score};
-use crate::{Fault, Obstacle, Outcome, Summary, Task};
+use crate::{Outcome, Script, Summary};
 
 const STEP_S: f64 = 0.001;
 /// The score and the scenery need no more than every so many steps.
@@ -27,75 +25,6 @@ const PLACING: (f64, f64) = (0.05, 0.1);
 const AFTERMATH_S: f64 = 1.0;
 /// The longest that reconnection waits.
 const RECONNECTION_S: f64 = 3.0;
-
-/// What is to happen on the rig.
-#[derive(Clone, Debug)]
-pub struct Script {
-    /// The vehicle as it really is. The robot may believe another file.
-    pub truth: Config,
-    /// The route, against which the truth is measured.
-    pub course: Course,
-    /// Decides all chance.
-    pub seed: u64,
-    /// Whether the receiver never has corrections.
-    pub plain: bool,
-    /// Where along the route the vehicle starts.
-    pub start_m: f64,
-    /// What the owner does.
-    pub task: Task,
-    /// What the owner types, and when.
-    pub commands: Vec<(f64, Command)>,
-    /// What is in the way.
-    pub obstacles: Vec<Obstacle>,
-    /// What goes wrong.
-    pub faults: Vec<Fault>,
-    /// When to give up.
-    pub limit_s: f64,
-}
-
-impl Script {
-    /// An undisturbed drive in auto, with ample time.
-    pub fn new(truth: Config, course: Course) -> Self {
-        let laps = if course.closed { truth.route.laps } else { 1 };
-        let lap_s: f64 = course
-            .stations
-            .iter()
-            .map(|it| course.length_m() / course.stations.len() as f64 / it.speed_mps)
-            .sum();
-        let (commands, obstacles, faults) = Default::default();
-        let limit_s = 30.0 + 2.5 * f64::from(laps) * lap_s;
-        Self {
-            truth,
-            course,
-            seed: 0,
-            plain: false,
-            start_m: 0.0,
-            task: Task::Auto,
-            commands,
-            obstacles,
-            faults,
-            limit_s,
-        }
-    }
-
-    /// Why it cannot be played, if it cannot.
-    pub fn objection(&self) -> Option<String> {
-        let lacks = |role: &Role| {
-            *role != Role::Corrections && devices::build(*role, &self.truth, Noise::new(0, 0)).is_none()
-        };
-        let needed = self
-            .faults
-            .iter()
-            .filter_map(Fault::device)
-            .chain((self.task == Task::Manual).then_some(Role::Radio));
-        let mut places_m = self.obstacles.iter().map(|obstacle| obstacle.along_m()).chain([self.start_m]);
-        let length_m = self.course.length_m();
-        needed.into_iter().find(lacks).map(|role| format!("the vehicle has no [{role}]")).or_else(|| {
-            let beyond_m = places_m.find(|along_m| !(0.0..=length_m).contains(along_m))?;
-            Some(format!("{beyond_m} m is not on the route, which is {length_m:.1} m long"))
-        })
-    }
-}
 
 pub(crate) struct World {
     pub truth: Truth,
@@ -177,7 +106,8 @@ impl World {
     pub fn ending(&mut self) -> Option<Summary> {
         let (now_s, outcome) = (self.truth.now_s, self.outcome());
         let stands = self.truth.car.speed_mps.abs() < STANDING_MPS;
-        self.settled_s = outcome.filter(|_| stands).map(|_| self.settled_s.unwrap_or(now_s));
+        self.settled_s =
+            outcome.filter(|_| stands && !self.owner.will_arm()).map(|_| self.settled_s.unwrap_or(now_s));
         let passing =
             self.script.faults.iter().filter(|it| it.until_s.is_finite() && outcome != Some(Outcome::Goal));
         let watched_s = passing
@@ -194,6 +124,7 @@ impl World {
             false => verdict.cause.clone(),
         };
         Summary {
+            seed: self.script.seed,
             outcome: self.outcome().unwrap_or(Outcome::Timeout),
             reasons: self.seen.as_ref().map(|seen| reasons(&seen.verdict)).unwrap_or_default(),
             braking_since_s: self.truth.wire.braking_since_s,
@@ -232,13 +163,20 @@ impl World {
             .iter()
             .rev()
             .find_map(|it| if let Command::Laps(laps) = it.1 { Some(laps) } else { None });
-        let laps = if course.closed { typed_laps.unwrap_or(truth.route.laps) } else { 1 };
-        let (end, reach_m) =
-            (course.pose(course.length_m()).position, truth.route.corridor_m / 2.0 + truth.vehicle.length_m);
-        match seen.progress.and_then(|progress| progress.errand) {
-            _ if self.truth.car.body(truth).centre.distance(end) > reach_m => Outcome::Astray,
-            Some(Errand::Home | Errand::Recharge) => Outcome::Home,
-            _ if along_m > f64::from(laps) * course.length_m() - reach_m => Outcome::Goal,
+        let laps = f64::from(if course.leads_back() { typed_laps.unwrap_or(truth.route.laps) } else { 1 });
+        let reach_m = truth.route.corridor_m / 2.0 + truth.vehicle.length_m;
+        let stands_at =
+            |along_m| self.truth.car.body(truth).centre.distance(course.pose(along_m).position) <= reach_m;
+        let has_driven_all = match course.closed {
+            true => along_m > laps * course.length_m() - reach_m,
+            false => {
+                let to_and_fro_m = 2.0 * (laps - 1.0) * (course.length_m() - reach_m);
+                along_m > course.length_m() - reach_m && self.score.summary.distance_m >= to_and_fro_m
+            }
+        };
+        match seen.progress.is_some_and(|progress| progress.between_laps || progress.errand.is_some()) {
+            true if stands_at(0.0) => Outcome::Home,
+            false if stands_at(course.length_m()) && has_driven_all => Outcome::Goal,
             _ => Outcome::Astray,
         }
     }
@@ -265,6 +203,9 @@ impl World {
             };
             device.step(&line.hear(), truth, line);
             line.deliver(now_s);
+        }
+        if truth.faults.contains(&Kind::WheelsBlocked) {
+            truth.car.speed_mps = 0.0;
         }
         truth.car.step(STEP_S, &truth.config, truth.faults.contains(&Kind::ServoJammed));
         if self.steps.is_multiple_of(COARSE_STEPS) {

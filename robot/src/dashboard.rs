@@ -10,6 +10,7 @@ use taktboard_driving::{Driver, Hindrance};
 use taktboard_world::FixQuality;
 
 use crate::devices::Role;
+use crate::estimator::FAR_M;
 use crate::navigator::Errand;
 use crate::safety::{Mode, Reason, Verdict};
 use crate::{Board, Estimate, Progress};
@@ -53,11 +54,19 @@ impl Dashboard {
         });
         let against =
             Some(&self.verdict.against_auto).filter(|it| !it.is_empty() && **it != self.verdict.cause);
+        let astray = self.estimate.filter(|_| self.verdict.against_auto.contains(&Reason::OffRoute));
+        let route = match astray.map(|estimate| estimate.state.position.length()) {
+            Some(distance_m) if distance_m >= FAR_M => {
+                Some(format!("it starts over {} km from here", FAR_M / 1e3))
+            }
+            Some(distance_m) => Some(format!("it starts {distance_m:.1} m from here")),
+            None => self.progress.map(|it| format!("{:.1} of {:.1} m", it.along_m.max(0.0), it.end_m)),
+        };
         let facts = [
             ("against auto", against.map(|reasons| reasons.to_string())),
             ("position", position),
             ("speed", self.estimate.map(|estimate| format!("{:.1} m/s", estimate.state.speed_mps))),
-            ("route", self.progress.map(|it| format!("{:.1} of {:.1} m", it.along_m.max(0.0), it.end_m))),
+            ("route", route),
             ("battery", self.battery_v.map(|volts| format!("{volts:.1} V"))),
         ];
         let devices = self.devices.iter().map(|(role, health)| match &health.problem {
@@ -127,6 +136,11 @@ fn auto(dashboard: &Dashboard, hindrance: Option<Hindrance>, stops: &[String]) -
     let stands = estimate.is_none_or(|estimate| estimate.state.speed_mps < 0.1);
     match (progress.errand, hindrance) {
         _ if progress.paused => "paused".into(),
+        _ if !progress.unsure
+            && let Some(turning) = progress.turning =>
+        {
+            if turning.hemmed_in { "there is no room to turn round" } else { "turning round" }.into()
+        }
         _ if stands && dashboard.verdict.obstacle => "an obstacle is within the stopping distance".into(),
         _ if progress.unsure => "waiting for a better position".into(),
         _ if estimate.is_some_and(|estimate| estimate.heading_error_rad.is_none()) => {
@@ -137,6 +151,7 @@ fn auto(dashboard: &Dashboard, hindrance: Option<Hindrance>, stops: &[String]) -
         (Some(Errand::Visit(stop)), _) => format!("going to {}", stops[stop]),
         (Some(Errand::Home), _) => "returning to the start".into(),
         (Some(Errand::Recharge), _) => "returning to the start, since the battery is low".into(),
+        (None, _) if progress.between_laps => "returning to the start for the next lap".into(),
         (None, _) => "following the route".into(),
     }
 }

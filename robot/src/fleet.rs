@@ -81,6 +81,9 @@ struct Foreman {
 fn distance_m(course: &Course, progress: &Progress, stop: usize, reach_m: f64) -> Option<f64> {
     let ahead_m = course.stops[stop].1 - progress.along_m + reach_m;
     let ahead_m = if course.closed { ahead_m.rem_euclid(course.length_m()) } else { ahead_m };
+    if course.reversible() {
+        return Some((ahead_m - reach_m).abs());
+    }
     (ahead_m >= 0.0).then_some((ahead_m - reach_m).max(0.0))
 }
 
@@ -165,7 +168,7 @@ pub(crate) fn install(
     let course = course.clone();
     Policy::new(rules, facts).staff(system, board.instructions, move |wish| match wish.parts() {
         ("pause", []) => Some(Instruction::Pause),
-        ("home", []) => course.closed.then_some(Instruction::Home),
+        ("home", []) => course.leads_back().then_some(Instruction::Home),
         _ => stop_of(&course, wish).map(Instruction::Visit),
     });
 }

@@ -1,5 +1,5 @@
-//! Turns the driver's commands into set points for a motor and a servo that lag, and creeps while there
-//! is no heading to drive by.
+//! Turns the driver's commands into set points for a motor and a servo that lag, creeps while there
+//! is no heading to drive by, and passes on the legs of a turn.
 
 use taktboard::{Context, Entry, System};
 use taktboard_driving::Driver;
@@ -24,6 +24,8 @@ pub(crate) fn install(system: &mut System, board: Board, config: &Config, driver
             let waits = cx.read(board.progress).is_none_or(|progress| progress.paused || progress.unsure);
             let speed_mps = if waits { 0.0 } else { config.route.creep_mps };
             cx.write(board.request, Request { speed_mps, steering_rad: 0.0 });
+        } else if let Some(turning) = cx.read(board.progress).and_then(|progress| progress.turning) {
+            cx.write(board.request, turning.request);
         } else if let Some(command) =
             cx.read(driver.command).filter(|command| cx.read(passed) != Some(command))
         {
@@ -46,7 +48,8 @@ fn set_points(command: &Command, control_s: f64, config: &Config) -> Request {
         speed_mps: if starts && speed_mps < STARTING_MARGIN * least_mps {
             STARTING_MARGIN * least_mps
         } else {
-            speed_mps
+            // Braking is no request to reverse. Unlike `max`, this lets the safety layer see a NaN.
+            speed_mps.clamp(0.0, f64::INFINITY)
         },
         steering_rad: command.steering_rad
             + command.input.steering_rate_radps * (config.vehicle.steering_lag_s - control_s).max(0.0),

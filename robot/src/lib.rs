@@ -2,6 +2,7 @@
 //! same driver that runs in the simulator.
 //!
 //! This crate serves the `takt` command. Its interface may change with any release.
+#![doc(hidden)]
 
 pub mod calibration;
 pub mod config;
@@ -29,5 +30,5 @@ pub use files::{FileError, replace_file};
 pub use fleet::Uplink;
 pub use geo::{Place, Pose};
 pub use lidar::returns_on_map;
-pub use navigator::{Errand, Instruction, Progress};
+pub use navigator::{Errand, Instruction, Progress, Turning};
 pub use system::{Blueprint, Board, Robot};

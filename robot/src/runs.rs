@@ -56,6 +56,11 @@ impl Run {
     }
 }
 
+/// The latest run that was recorded, if there is one.
+pub fn latest(settings: &Recording) -> Option<PathBuf> {
+    runs(&settings.directory).ok()?.pop().map(|run| run.1)
+}
+
 /// Each run's number, file and size, oldest first.
 fn runs(directory: &Path) -> io::Result<Vec<(u64, PathBuf, u64)>> {
     let run = |entry: fs::DirEntry| {

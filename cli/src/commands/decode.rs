@@ -145,7 +145,8 @@ fn fix_row(fix: GnssFix) -> Value {
     let (seconds, ms) = (fix.utc_ms / 1000, fix.utc_ms % 1000);
     json!({
         "utc": format!("{:02}:{:02}:{:02}.{ms:03}", seconds / 3600, seconds / 60 % 60, seconds % 60),
-        "lat": fix.latitude_deg, "lon": fix.longitude_deg, "quality": fix.quality, "satellites": fix.satellites,
+        "lat": fix.latitude_deg, "lon": fix.longitude_deg, "height_m": fix.height_m, "quality": fix.quality,
+        "satellites": fix.satellites,
         "hdop": fix.hdop, "accuracy_m": fix.accuracy_m, "speed_mps": fix.speed_mps, "course_deg": fix.course_deg,
     })
 }

@@ -109,6 +109,8 @@ fn an_owner_without_a_radio_probes_arms_orders_watches_and_stops() {
     desk.refuses("goto nowhere", "Its stops are [\"far end\", \"gate\"]");
     desk.expect(0, "pause");
     await_status(&desk, "Auto: paused");
+    let status = &desk.expect(0, "status --json").lines()[0];
+    assert!(status["mode"] == "auto" && status["devices"]["gnss"]["connected"] == true, "{status}");
     drop(arm);
     await_status(&desk, "Disarmed");
 

@@ -60,6 +60,7 @@ fn init_check_and_their_mistakes() {
     let desk = garage(&[]);
     assert!(desk.expect(0, "check robot.toml").stdout.contains("a loop of 65.9 m with 2 stops"));
     desk.refuses("init .", "exists");
+    desk.refuses("calibrate .", "holds no run");
     desk.refuses("stop", "no `takt run robot.toml` is running");
     desk.refuses("rig --clock virtual --box 500", "not on the route");
     desk.refuses("rig --fault gnss:melt@1s", "unknown fault");
@@ -92,6 +93,16 @@ fn a_run_with_obstacles_and_faults_is_recorded_and_replays() {
 }
 
 #[test]
+fn laps_of_an_open_route_need_room_to_turn_and_replay() {
+    let desk = garage(&[]);
+    desk.write("route.csv", "lat,lon\n48,11\n48.00006,11\n");
+    desk.expect(0, "rig --clock virtual --laps 2 --record run.mcap");
+    desk.expect(0, "replay run.mcap");
+    edit(&desk, &[("corridor_m = 2.4", "corridor_m = 1")]);
+    desk.refuses("rig --clock virtual --laps 2", "`route.corridor_m` of 1.3 or more");
+}
+
+#[test]
 fn calibrate_teach_and_repeat_with_wrong_gains() {
     let desk = garage(&[
         ("gyro_bias_radps = 0.0 ", "gyro_bias_radps = 0.01 "),
@@ -113,7 +124,11 @@ fn calibrate_teach_and_repeat_with_wrong_gains() {
     rig("--manual --limit 3s --record poor.mcap");
     assert!(desk.expect(1, "calibrate poor.mcap").stdout.contains("too poor to tell"));
     assert_eq!(rig("--manual --record drive.mcap").status, 0);
-    desk.expect(0, "calibrate drive.mcap --write");
+    std::fs::create_dir_all(desk.path("runs")).unwrap();
+    for (from, to) in [("poor.mcap", "runs/run-000009.mcap"), ("drive.mcap", "runs/run-000010.mcap")] {
+        std::fs::rename(desk.path(from), desk.path(to)).unwrap();
+    }
+    desk.expect(0, "calibrate . --write");
     let config = Config::load(&desk.path("robot.toml")).unwrap();
     assert!(
         (config.motor.erpm_per_mps / 4614.0 - 1.0).abs() < 0.03

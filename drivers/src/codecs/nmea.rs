@@ -71,13 +71,10 @@ impl Nmea {
                 if kind != epoch.first_kind {
                     let first = epoch.fix;
                     let (gga, rmc) = if kind == SentenceType::GGA { (fix, first) } else { (first, fix) };
-                    epoch.fix = GnssFix {
-                        latitude_deg: first.latitude_deg,
-                        longitude_deg: first.longitude_deg,
-                        speed_mps: rmc.speed_mps,
-                        course_deg: rmc.course_deg,
-                        ..gga
-                    };
+                    epoch.fix = gga;
+                    (epoch.fix.latitude_deg, epoch.fix.longitude_deg) =
+                        (first.latitude_deg, first.longitude_deg);
+                    (epoch.fix.speed_mps, epoch.fix.course_deg) = (rmc.speed_mps, rmc.course_deg);
                     epoch.paired = true;
                     self.finish(emit);
                 }
@@ -144,11 +141,13 @@ fn gga_fix(fields: &str) -> Option<GnssFix> {
         FixType::Rtk => FixQuality::RtkFixed,
         _ => return None,
     };
-    Some(GnssFix {
-        satellites: gga.fix_satellites.and_then(|count| count.try_into().ok()),
-        hdop: measured(gga.hdop),
-        ..bare_fix(gga.fix_time?, gga.latitude?, gga.longitude?, quality)?
-    })
+    let mut fix = bare_fix(gga.fix_time?, gga.latitude?, gga.longitude?, quality)?;
+    fix.satellites = gga.fix_satellites.and_then(|count| count.try_into().ok());
+    fix.hdop = measured(gga.hdop);
+    let metres = |index: usize| measured(fields.split(',').nth(index)?.trim().parse().ok());
+    // The altitude is above the geoid, whose own height follows it.
+    fix.height_m = metres(8).map(|altitude_m| ((altitude_m + metres(10).unwrap_or(0.0)) * 1e3).round() / 1e3);
+    Some(fix)
 }
 
 fn rmc_fix(fields: &str) -> Option<GnssFix> {
@@ -162,11 +161,10 @@ fn rmc_fix(fields: &str) -> Option<GnssFix> {
         Some("R") => FixQuality::RtkFixed,
         _ => FixQuality::Plain,
     };
-    Some(GnssFix {
-        speed_mps: measured(rmc.speed_over_ground).map(|knots| knots * MPS_PER_KNOT),
-        course_deg: measured(rmc.true_course),
-        ..bare_fix(rmc.fix_time?, rmc.lat?, rmc.lon?, quality)?
-    })
+    let mut fix = bare_fix(rmc.fix_time?, rmc.lat?, rmc.lon?, quality)?;
+    fix.speed_mps = measured(rmc.speed_over_ground).map(|knots| knots * MPS_PER_KNOT);
+    fix.course_deg = measured(rmc.true_course);
+    Some(fix)
 }
 
 /// Rounded to the three decimals that such fields carry, so that 0.8 stays 0.8.
@@ -175,15 +173,7 @@ fn measured(field: Option<f32>) -> Option<f64> {
 }
 
 fn bare_fix(time: NaiveTime, latitude_deg: f64, longitude_deg: f64, quality: FixQuality) -> Option<GnssFix> {
-    (latitude_deg.abs() <= 90.0 && longitude_deg.abs() <= 180.0).then_some(GnssFix {
-        utc_ms: super::utc_ms(time.num_seconds_from_midnight(), time.nanosecond().into()),
-        latitude_deg,
-        longitude_deg,
-        quality,
-        satellites: None,
-        hdop: None,
-        accuracy_m: None,
-        speed_mps: None,
-        course_deg: None,
-    })
+    let utc_ms = super::utc_ms(time.num_seconds_from_midnight(), time.nanosecond().into());
+    (latitude_deg.abs() <= 90.0 && longitude_deg.abs() <= 180.0)
+        .then(|| GnssFix::new(utc_ms, latitude_deg, longitude_deg, quality))
 }

@@ -108,7 +108,9 @@ impl Codec for Rplidar {
             (_, None, _) => out.send(&[REQUEST, GET_INFO]),
             (_, _, None) => out.send(&[REQUEST, GET_HEALTH]),
             (_, _, Some((HEALTH_ERROR, code))) => {
-                return Err(Unusable(format!("it reports internal error {code:#06x}. Cycle its power.")));
+                return Err(Unusable::new(format!(
+                    "it reports internal error {code:#06x}. Cycle its power."
+                )));
             }
             _ => {
                 self.set_motor(MOTOR_SPEED, out);

@@ -140,15 +140,14 @@ fn fix(payload: &[u8]) -> Option<GnssFix> {
     };
     let seconds = u32::from(pvt.hour()) * 3600 + u32::from(pvt.min()) * 60 + u32::from(pvt.sec());
     // Dividing the raw integers gives the nearest double; the crate's scaled getters multiply.
-    usable.then(|| GnssFix {
-        utc_ms: super::utc_ms(seconds, pvt.nanosec().into()),
-        latitude_deg: f64::from(pvt.latitude_raw()) / 1e7,
-        longitude_deg: f64::from(pvt.longitude_raw()) / 1e7,
-        quality,
-        satellites: Some(pvt.num_satellites()),
-        hdop: None,
-        accuracy_m: Some(f64::from(pvt.horizontal_accuracy_raw()) / 1e3),
-        speed_mps: Some(f64::from(pvt.ground_speed_2d_raw()) / 1e3),
-        course_deg: Some(f64::from(pvt.heading_motion_raw()) / 1e5),
-    })
+    let [latitude_deg, longitude_deg] =
+        [pvt.latitude_raw(), pvt.longitude_raw()].map(|raw| f64::from(raw) / 1e7);
+    let mut fix =
+        GnssFix::new(super::utc_ms(seconds, pvt.nanosec().into()), latitude_deg, longitude_deg, quality);
+    fix.height_m = Some(f64::from(pvt.height_above_ellipsoid_raw()) / 1e3);
+    fix.satellites = Some(pvt.num_satellites());
+    fix.accuracy_m = Some(f64::from(pvt.horizontal_accuracy_raw()) / 1e3);
+    fix.speed_mps = Some(f64::from(pvt.ground_speed_2d_raw()) / 1e3);
+    fix.course_deg = Some(f64::from(pvt.heading_motion_raw()) / 1e5);
+    usable.then_some(fix)
 }

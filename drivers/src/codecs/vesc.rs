@@ -139,7 +139,7 @@ impl Codec for Vesc {
         let (request, pause) = match self.firmware {
             None => (GET_FIRMWARE, HANDSHAKE_RETRY),
             Some((major, minor)) if self.too_old() => {
-                return Err(Unusable(format!(
+                return Err(Unusable::new(format!(
                     "its firmware {major}.{minor:02} gives commands other meanings. Update it to 3.07 or later."
                 )));
             }
@@ -193,7 +193,7 @@ fn timeout_setting(payload: &[u8]) -> Option<MotorTimeout> {
     let head = payload.get(..14)?;
     let brake_current_a = f64::from(f32::from_be_bytes(array_at(head, 10)));
     let after_ms = u32::from_be_bytes(array_at(head, 6));
-    brake_current_a.is_finite().then_some(MotorTimeout { after_ms, brake_current_a })
+    brake_current_a.is_finite().then_some(MotorTimeout::new(after_ms, brake_current_a))
 }
 
 fn send(out: &mut Outbox, id: u8, arguments: &[u8]) {

@@ -101,7 +101,7 @@ fn request(Caster { address, first_version, login }: &Caster, position: Option<&
     request + "\r\n"
 }
 
-/// A fix has no height, so the sentence says zero.
+/// A network computes its virtual base for this height. The geoid is given as zero, so it is the ellipsoid's.
 fn gga(fix: &GnssFix) -> String {
     let angle = |degrees: f64, width: usize, [positive, negative]: [char; 2]| {
         let units = (degrees.abs() * 60e5).round() as u64;
@@ -121,7 +121,7 @@ fn gga(fix: &GnssFix) -> String {
     };
     let seconds = fix.utc_ms / 1000;
     let text = format!(
-        "GPGGA,{:02}{:02}{:02}.00,{},{},{quality},{:02},{:.1},0.0,M,0.0,M,,",
+        "GPGGA,{:02}{:02}{:02}.00,{},{},{quality},{:02},{:.1},{:.1},M,0.0,M,,",
         seconds / 3600,
         seconds / 60 % 60,
         seconds % 60,
@@ -129,6 +129,7 @@ fn gga(fix: &GnssFix) -> String {
         angle(fix.longitude_deg, 3, ['E', 'W']),
         fix.satellites.unwrap_or(10),
         fix.hdop.unwrap_or(1.0),
+        fix.height_m.unwrap_or(0.0),
     );
     format!("${text}*{:02X}\r\n", text.bytes().fold(0, |sum, byte| sum ^ byte))
 }

@@ -117,7 +117,7 @@ fn vesc_reads_firmware_and_timeout_before_it_polls() {
     let polls: Vec<u8> = (300..1300).flat_map(|at_ms| said(&mut vesc, at_ms).unwrap()).collect();
     assert_eq!(polls, frames::vesc(&[4]).repeat(50), "polls only: no keep-alive");
     let values = hear(&mut vesc, &frames::vesc_values(1, 73)).unwrap();
-    assert_eq!(values.timeout, Some(MotorTimeout { after_ms: 250, brake_current_a: 8.0 }));
+    assert_eq!(values.timeout, Some(MotorTimeout::new(250, 8.0)));
 }
 
 #[test]

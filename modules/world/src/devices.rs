@@ -22,6 +22,7 @@ pub enum FixQuality {
 
 /// A position that a satellite receiver vouches for.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct GnssFix {
     /// When it held, in milliseconds since midnight UTC.
     pub utc_ms: u32,
@@ -29,6 +30,8 @@ pub struct GnssFix {
     pub latitude_deg: f64,
     /// WGS 84, east positive.
     pub longitude_deg: f64,
+    /// Above the WGS 84 ellipsoid, not above the sea.
+    pub height_m: Option<f64>,
     /// How it was found.
     pub quality: FixQuality,
     /// Satellites used.
@@ -43,8 +46,28 @@ pub struct GnssFix {
     pub course_deg: Option<f64>,
 }
 
+impl GnssFix {
+    /// A fix with nothing optional in it.
+    pub fn new(utc_ms: u32, latitude_deg: f64, longitude_deg: f64, quality: FixQuality) -> Self {
+        let (height_m, satellites, hdop, accuracy_m, speed_mps, course_deg) = Default::default();
+        Self {
+            utc_ms,
+            latitude_deg,
+            longitude_deg,
+            height_m,
+            quality,
+            satellites,
+            hdop,
+            accuracy_m,
+            speed_mps,
+            course_deg,
+        }
+    }
+}
+
 /// An inertial sensor's reading, about and along its own x, y and z axes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct ImuReading {
     /// Right-handed.
     pub turn_rate_radps: [f64; 3],
@@ -54,6 +77,7 @@ pub struct ImuReading {
 
 /// What a motor controller does when commands stop.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct MotorTimeout {
     /// How long it waits. Zero means for ever.
     pub after_ms: u32,
@@ -61,8 +85,16 @@ pub struct MotorTimeout {
     pub brake_current_a: f64,
 }
 
+impl MotorTimeout {
+    /// Brakes with this current after so long.
+    pub fn new(after_ms: u32, brake_current_a: f64) -> Self {
+        Self { after_ms, brake_current_a }
+    }
+}
+
 /// A motor controller's telemetry, in the vehicle's terms.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct MotorReading {
     /// Wheel speed, forward positive.
     pub speed_mps: f64,
@@ -81,6 +113,7 @@ pub struct MotorReading {
 /// What the motor controller and the steering servo are to do.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum MotorCommand {
     /// Brake actively, and leave the steering where it is.
     Disarmed,
@@ -95,6 +128,7 @@ pub enum MotorCommand {
 
 /// The positions of a radio control's sticks and switches.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct RadioFrame {
     /// 172 is low, 992 centre and 1811 high.
     pub channels: [u16; 16],
@@ -102,12 +136,27 @@ pub struct RadioFrame {
     pub failsafe: bool,
 }
 
+impl RadioFrame {
+    /// A frame as the receiver gave it.
+    pub fn new(channels: [u16; 16], failsafe: bool) -> Self {
+        Self { channels, failsafe }
+    }
+}
+
 /// One turn of a planar lidar.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct LidarScan {
     /// The nearest return in each of equal sectors, anticlockwise from the sensor's zero mark.
     /// Zero means no return.
     pub ranges_m: Vec<f32>,
     /// How long the turn took. It ran clockwise, so the first sector is the newest.
     pub turn_s: f64,
+}
+
+impl LidarScan {
+    /// A turn that took `turn_s`.
+    pub fn new(ranges_m: Vec<f32>, turn_s: f64) -> Self {
+        Self { ranges_m, turn_s }
+    }
 }

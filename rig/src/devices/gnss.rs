@@ -190,6 +190,8 @@ impl Solution {
             (16, (self.utc_ms % 1000) as f64 * 1e6),
             (24, self.place.longitude_deg * 1e7),
             (28, self.place.latitude_deg * 1e7),
+            (32, 566e3),
+            (36, 520e3),
             (40, self.grade.drift_m * 1414.0),
             (60, self.velocity.length() * 1e3),
             (64, self.course_deg() * 1e5),

@@ -20,15 +20,17 @@ impl Device for Radio {
         if !self.frames.fires(now_s, if crsf { 1.0 / 150.0 } else { 0.014 }) {
             return;
         }
-        let linked = !truth.faults.contains(&Kind::TransmitterOff);
-        if linked {
+        let preset = truth.faults.contains(&Kind::FailsafePositions);
+        let linked = !preset && !truth.faults.contains(&Kind::TransmitterOff);
+        if linked || preset {
             let value =
                 |share: f64, reversed| (992.0 + 819.0 * if reversed { -share } else { share }).round() as u16;
             let throttle = if truth.faults.contains(&Kind::ThrottleOpen) { 0.3 } else { sticks.throttle };
             let mut channels = [992; 16];
             channels[radio.steering_channel - 1] = value(-sticks.steering, radio.reverse_steering);
             channels[radio.throttle_channel - 1] = value(throttle, radio.reverse_throttle);
-            channels[radio.mode_channel - 1] = [172, 992, 1811][sticks.switch as usize];
+            channels[radio.mode_channel - 1] =
+                [172, 992, 1811][if preset { 0 } else { sticks.switch as usize }];
             let bit = |index: usize| (channels[index / 11] >> (index % 11) & 1) as u8;
             self.packed = std::array::from_fn(|byte| (0..8).map(|at| bit(8 * byte + at) << at).sum());
         }
@@ -36,7 +38,7 @@ impl Device for Radio {
             return line
                 .send(now_s, [&[0x0F][..], &self.packed, &[if linked { 0 } else { 0x0C }, 0]].concat());
         }
-        if linked {
+        if linked || preset {
             line.send(now_s, crsf_frame(0x16, &self.packed));
         }
         if self.statistics.fires(now_s, 0.1) {

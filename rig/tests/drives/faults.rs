@@ -1,5 +1,6 @@
 //! Each fault ends in brake bytes on the wire in time, and nothing rearms.
 
+use taktboard_rig::Task;
 use taktboard_robot::desk::Command;
 use taktboard_robot::safety::Reason;
 
@@ -24,6 +25,7 @@ fn devices() {
     // Telemetry is polled every 20 ms, and a covered lidar shows it within a turn and a quarter.
     for (fault, reason, unseen_s, timeout_s) in [
         ("radio:off", Reason::RadioLost, 0.0, 0.2),
+        ("radio:preset", Reason::SwitchedOff, 0.01, 0.0),
         ("radio:unplug", Reason::RadioLost, 0.0, 0.2),
         ("radio:stall", Reason::RadioLost, 0.0, 0.2),
         ("radio:corrupt", Reason::RadioLost, 0.0, 0.2),
@@ -36,6 +38,7 @@ fn devices() {
         ("lidar:stall", Reason::LidarSilent, 0.0, 0.3),
         ("lidar:cover", Reason::LidarBlind, 0.125, 0.0),
         ("motor:mute", Reason::MotorSilent, 0.0, 0.3),
+        ("motor:block", Reason::Stuck, 0.02, 3.0),
         ("motor:fault", Reason::MotorFault, 0.02, 0.0),
         ("motor:kill", Reason::MotorKilled, 0.02, 0.0),
         ("battery:critical", Reason::BatteryCritical, 0.02, 0.5),
@@ -65,6 +68,22 @@ fn modules_that_hang_or_panic() {
     ] {
         let inject = |robot: &mut Robot| robot.system.inject(format!("{injection}@6s").parse().unwrap());
         assert_brakes(&Trial::sample().watch(inject, |_, _| true), AT_S, 0.2, injection);
+    }
+}
+
+#[test]
+fn a_lost_module_ends_auto_and_leaves_the_radio() {
+    for module in ["estimator", "navigator", "evaluator", "helm"] {
+        let inject = |robot: &mut Robot| robot.system.inject(format!("{module}:panic@6s").parse().unwrap());
+        let auto = Trial::sample().watch(inject, |_, _| true);
+        assert_eq!(
+            (auto.outcome, &*auto.reasons),
+            (Outcome::Disarmed, &[Reason::ModuleLost][..]),
+            "{module}"
+        );
+        assert_brakes(&auto, AT_S, 0.0, module);
+        let by_hand = Trial::sample().with(|script| (script.task, script.start_m) = (Task::Manual, 50.0));
+        assert_eq!(by_hand.watch(inject, |_, _| true).outcome, Outcome::Goal, "{module}");
     }
 }
 

@@ -90,3 +90,46 @@ fn without_corrections_the_route_can_be_shifted_to_the_start() {
         Trial::new(Blueprint { from_here: true, ..blueprint(&[]) }).with(|script| script.plain = true).run();
     assert!(summary.outcome == Outcome::Goal && !summary.left_corridor, "{summary}");
 }
+
+#[test]
+fn a_route_can_be_shifted_from_the_other_side_of_the_globe() {
+    let mut trial = Trial::new(Blueprint { from_here: true, ..blueprint(&[]) });
+    trial.script.course.origin = Place::new(-41.3, 174.8).unwrap();
+    let summary = trial.run();
+    assert!(summary.outcome == Outcome::Goal && summary.rms_m < 0.1, "{summary}");
+}
+
+#[test]
+fn far_from_its_route_it_still_knows_where_it_is() {
+    let (mut trial, here, mut seen) = (Trial::sample(), Place::new(-41.3, 174.8).unwrap(), None);
+    trial.script.course.origin = here;
+    let summary = trial.watch(
+        |_| {},
+        |simulation, board| {
+            seen = simulation.get(board.dashboard).cloned();
+            true
+        },
+    );
+    let seen = seen.unwrap();
+    assert!(summary.outcome == Outcome::Refused && seen.estimate.unwrap().place.distance_m(here) < 0.5);
+    assert!(seen.facts().contains(&("route", "it starts over 50 km from here".into())));
+}
+
+#[test]
+fn home_and_stops_are_not_mistaken_for_an_earlier_pass() {
+    let eight = (0..=80).map(|step| f64::from(step) * std::f64::consts::TAU / 80.0);
+    let eight = route(eight.map(|at| (10.0 * at.sin(), 4.0 * (2.0 * at).sin())));
+    let trial = Trial::new(Blueprint { route: eight, ..blueprint(&[]) });
+    let summary = trial.with(|script| script.commands.push((6.0, Command::Home))).run();
+    assert!(summary.outcome == Outcome::Home && summary.distance_m > 50.0, "{summary}");
+
+    let mut mower = route([(0.0, 0.0), (40.0, 0.0), (40.0, 2.2), (0.0, 2.2)]).unwrap();
+    mower.stops.push(("shed".into(), mower.origin().from_map(Point::new(8.0, 2.2))));
+    let commands = vec![(1.0, Command::Goto("shed".into())), (50.0, Command::Resume)];
+    let trial = Trial::new(Blueprint { route: Some(mower), ..blueprint(&[]) });
+    let (summary, story) = trial.with(|script| script.commands = commands).narrated();
+    assert!(
+        summary.outcome == Outcome::Goal && summary.worst_m < 0.2 && told(&story, "waiting at shed") > 35.0,
+        "{summary}"
+    );
+}

@@ -3,6 +3,7 @@
 mod faults;
 mod field;
 mod obstacles;
+mod turning;
 
 use taktboard::Simulation;
 use taktboard_rig::{InProcess, Outcome, Script, Summary};

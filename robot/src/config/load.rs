@@ -4,7 +4,7 @@ use std::path::Path;
 
 use toml_edit::{Document, Item};
 
-use super::{Config, rules};
+use super::{Config, TEMPLATE, rules};
 use crate::files::{FileError, Flaw, line_of, read_text};
 
 const VERSION: i64 = 1;
@@ -48,8 +48,16 @@ impl Config {
             line: span.map(|span| line_of(text, span.start)),
             cause,
         };
-        let document = Document::parse(text)
-            .map_err(|error| flaw(error.span(), error.message().trim().into()).of(path))?;
+        let document = Document::parse(text).map_err(|error| {
+            let hint = match error.span().and_then(|span| text.as_bytes().get(span.start..)) {
+                Some([b',', b'0'..=b'9', ..]) => ". Write numbers with a decimal point",
+                _ if error.message().starts_with("duplicate key") => {
+                    ". Delete one, or restore the [heading] above it"
+                }
+                _ => "",
+            };
+            flaw(error.span(), format!("{}{hint}", error.message().trim())).of(path)
+        })?;
         let find = |key: &str| key.split('.').try_fold(document.as_item(), |item, part| item.get(part));
         let about = |key: &str, cause: &str| flaw(find(key).and_then(Item::span), format!("`{key}` {cause}"));
         if find("version").and_then(Item::as_integer) != Some(VERSION) {
@@ -90,6 +98,9 @@ fn reworded(message: &str) -> String {
     let message = message.replace("u64", "a whole number").replace("usize", "a whole number");
     let mut quoted = message.split('`').skip(1).step_by(2);
     let Some(unknown) = quoted.next().filter(|_| message.starts_with("unknown")) else { return message };
+    if let Some(table) = table_of(unknown).filter(|_| message.starts_with("unknown key")) {
+        return format!("`{unknown}` belongs under the heading {table}");
+    }
     let likeness = |known: &str| strsim::jaro_winkler(&unknown.to_lowercase(), known);
     match quoted
         .max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
@@ -100,4 +111,17 @@ fn reworded(message: &str) -> String {
         }
         None => message,
     }
+}
+
+/// The heading of the only table that has this key.
+fn table_of(key: &str) -> Option<&'static str> {
+    let (mut heading, mut found) = (None, Vec::new());
+    for word in TEMPLATE.lines().filter_map(|line| line.trim_start_matches("# ").split(" = ").next()) {
+        if word.starts_with('[') {
+            heading = Some(word);
+        } else if word == key {
+            found.push(heading);
+        }
+    }
+    if let [only] = found[..] { only } else { None }
 }

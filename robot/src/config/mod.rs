@@ -1,17 +1,14 @@
 //! `robot.toml`. Its keys are explained in [`TEMPLATE`].
 #![allow(missing_docs, reason = "the template documents every key")]
 
+mod derived;
 mod load;
 mod rules;
 
-use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 use taktboard_society::Endpoint;
-use taktboard_world::{MotorTimeout, Point, Vehicle};
-
-use crate::devices::Role;
 
 /// The commented file that `takt init` writes.
 pub const TEMPLATE: &str = include_str!("../../templates/robot.toml");
@@ -82,6 +79,7 @@ table!(Driving {
     laps: u32 = "one_lap",
     creep_m: f64 = "f64::default",
     creep_mps: f64 = "walking_pace",
+    turn_round: bool = "bool::default",
 });
 
 table!(optional Fence {
@@ -100,8 +98,10 @@ table!(Motor {
     min_erpm: f64,
     brake_current_a: f64,
     delay_s: f64 = "f64::default",
-    confirmed_timeout: Option<MotorTimeout>,
+    confirmed_timeout: Option<Timeout>,
 });
+
+table!(Timeout { after_ms: u32, brake_current_a: f64 });
 
 table!(Gnss {
     protocol: GnssProtocol,
@@ -207,101 +207,3 @@ choice!(ImuProtocol { WitMotion = "witmotion" });
 choice!(LidarProtocol { Ld06 = "ld06", Rplidar = "rplidar" });
 choice!(RadioProtocol { Crsf = "crsf", Sbus = "sbus" });
 choice!(Axis { X = "x", Y = "y", Z = "z", MinusX = "-x", MinusY = "-y", MinusZ = "-z" });
-
-impl Axis {
-    /// Which of three components, and its sign.
-    pub fn component(self) -> (usize, f64) {
-        (self as usize % 3, if (self as usize) < 3 { 1.0 } else { -1.0 })
-    }
-}
-
-impl Body {
-    /// From the rear axle to the front bumper.
-    pub fn front_m(&self) -> f64 {
-        self.length_m - self.rear_overhang_m
-    }
-
-    /// The body's centre, seen from the rear axle.
-    pub fn centre(&self) -> Point {
-        Point::new(self.length_m / 2.0 - self.rear_overhang_m, 0.0)
-    }
-
-    /// The curvature of the rear axle's path at a steering angle.
-    pub fn curvature(&self, steering_rad: f64) -> f64 {
-        libm::tan(steering_rad) / self.wheelbase_m
-    }
-}
-
-impl Motor {
-    /// The slowest speed at which the motor pulls.
-    pub fn min_speed_mps(&self) -> f64 {
-        self.min_erpm / self.erpm_per_mps.abs()
-    }
-
-    /// The servo's position for a steering angle, within its travel.
-    pub fn servo(&self, steering_rad: f64) -> f64 {
-        (self.servo_centre + self.servo_per_rad * steering_rad).clamp(self.servo_min, self.servo_max)
-    }
-
-    /// The steering angle at a servo position.
-    pub fn steering_rad(&self, servo: f64) -> f64 {
-        (servo - self.servo_centre) / self.servo_per_rad
-    }
-}
-
-impl Gnss {
-    /// The antenna, seen from the rear axle.
-    pub fn antenna(&self) -> Point {
-        Point::new(self.antenna_m[0], self.antenna_m[1])
-    }
-}
-
-impl Config {
-    /// The control period.
-    pub fn period(&self) -> Duration {
-        Duration::from_secs(1) / self.control.rate_hz
-    }
-
-    /// The serial ports that it names.
-    pub fn ports(&self) -> Vec<(Role, &Path)> {
-        let ports = [
-            Some(&self.motor.port),
-            Some(&self.gnss.port),
-            self.imu.as_ref().map(|imu| &imu.port),
-            self.lidar.as_ref().map(|lidar| &lidar.port),
-            self.radio.as_ref().map(|radio| &radio.port),
-            self.corrections.as_ref().and_then(|corrections| corrections.port.as_ref()),
-        ];
-        Role::ALL.into_iter().zip(ports).filter_map(|(role, port)| Some((role, port?.as_path()))).collect()
-    }
-
-    /// The steering angle that both the limit and the servo's travel allow, either way.
-    pub fn steering_rad(&self) -> f64 {
-        let reach = |servo| self.motor.steering_rad(servo).abs();
-        self.limits.steering_rad.min(reach(self.motor.servo_min)).min(reach(self.motor.servo_max))
-    }
-
-    /// The radius of the tightest circle that the body's centre can drive.
-    pub fn turning_radius_m(&self) -> f64 {
-        libm::hypot(1.0 / self.vehicle.curvature(self.steering_rad()), self.vehicle.centre().x)
-    }
-
-    /// How far the vehicle can be from the route with all of its width in the corridor.
-    pub fn room_m(&self) -> f64 {
-        (self.route.corridor_m - self.vehicle.width_m) / 2.0
-    }
-
-    /// The vehicle as the driver knows it.
-    pub fn driven_vehicle(&self) -> Vehicle {
-        let (body, limits, mut vehicle) = (&self.vehicle, &self.limits, Vehicle::tenth_scale());
-        (vehicle.length_m, vehicle.width_m, vehicle.wheelbase_m) =
-            (body.length_m, body.width_m, body.wheelbase_m);
-        vehicle.rear_axle_to_centre_m = body.centre().x;
-        vehicle.max_steering_rad = self.steering_rad();
-        vehicle.max_steering_rate_radps = limits.steering_rate_radps;
-        (vehicle.min_speed_mps, vehicle.max_speed_mps) = (-limits.reverse_mps, limits.speed_mps);
-        vehicle.max_acceleration_mps2 = limits.braking_mps2;
-        vehicle.power_limit_speed_mps = limits.speed_mps;
-        vehicle
-    }
-}

@@ -2,7 +2,7 @@
 
 use taktboard_society::{Rules, check_name};
 
-use super::Config;
+use super::{Config, GnssProtocol};
 use crate::Place;
 use crate::safety::timeout_brakes;
 
@@ -137,7 +137,7 @@ fn motion(config: &Config, found: &mut Conflicts) {
     found.demand(speeds.contains(&route.cruise_mps), "route.cruise_mps", &rule);
     found.demand(route.creep_m == 0.0 || speeds.contains(&route.creep_mps), "route.creep_mps", &rule);
     let rule = "have `after_ms` from 1 to 300, and a `brake_current_a` of 1 or more";
-    found.demand(motor.confirmed_timeout.is_none_or(timeout_brakes), "motor.confirmed_timeout", rule);
+    found.demand(motor.timeout(None).is_none_or(timeout_brakes), "motor.confirmed_timeout", rule);
 }
 
 fn devices(config: &Config, found: &mut Conflicts) {
@@ -150,6 +150,13 @@ fn devices(config: &Config, found: &mut Conflicts) {
         "lidar.position_m",
         &rule,
     );
+    // NAV-PVT, or GGA and RMC, at ten bits a byte and with a tenth to spare.
+    let least_baud =
+        config.gnss.rate_hz * 11 * if config.gnss.protocol == GnssProtocol::Ubx { 100 } else { 150 };
+    let rule = format!(
+        "be at least {least_baud} to carry `gnss.rate_hz`. Lower that, or speed up the receiver's port"
+    );
+    found.demand(config.gnss.baud.is_none_or(|baud| baud >= least_baud), "gnss.baud", rule);
     if let Some(radio) = &config.radio {
         let (steering, throttle) = (radio.steering_channel, radio.throttle_channel);
         found.demand(steering != throttle, "radio.throttle_channel", "differ from `steering_channel`");

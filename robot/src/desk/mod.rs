@@ -128,11 +128,8 @@ impl Desk {
 
     fn instruction(&self, command: &Command) -> Result<Option<Instruction>, String> {
         let course = || self.course.as_deref().ok_or("a lesson has no route");
-        let closed = |what: &str| match course()?.closed {
-            true => Ok(()),
-            false => Err(format!(
-                "{what} needs a route that is a loop: auto neither reverses nor leaves its corridor"
-            )),
+        let way_back = |what: &str| {
+            course()?.no_way_back.as_ref().map_or(Ok(()), |lack| Err(format!("{what} needs {lack}")))
         };
         Ok(Some(match command {
             Command::Arm if self.has_radio => {
@@ -141,9 +138,9 @@ impl Desk {
             Command::Status | Command::Arm | Command::Heartbeat | Command::Stop => return Ok(None),
             Command::Pause => course().map(|_| Instruction::Pause)?,
             Command::Resume => course().map(|_| Instruction::Resume)?,
-            Command::Home => closed("returning to the start").map(|()| Instruction::Home)?,
+            Command::Home => way_back("returning to the start").map(|()| Instruction::Home)?,
             Command::Laps(laps @ 1..=MOST_LAPS) => {
-                closed("driving laps").map(|()| Instruction::Laps(*laps))?
+                way_back("driving laps").map(|()| Instruction::Laps(*laps))?
             }
             Command::Laps(_) => return Err(format!("the laps must be from 1 to {MOST_LAPS}")),
             Command::Goto(name) => {
@@ -154,7 +151,7 @@ impl Desk {
                     return Err(format!("the route has no stop {name:?}. Its stops are {names:?}"));
                 };
                 if self.tray().dashboard.progress.is_some_and(|progress| progress.along_m > stops[index].1) {
-                    closed("going back to a stop")?;
+                    way_back("going back to a stop")?;
                 }
                 Instruction::Visit(index)
             }

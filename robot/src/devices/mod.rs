@@ -151,9 +151,11 @@ impl Installer<'_> {
     fn motor(&mut self, motor: &config::Motor) -> (Entry<MotorReading>, Outlet) {
         let erpm_per_mps = motor.erpm_per_mps;
         self.add((Role::Motor, &motor.port, motor.baud), Vesc::default(), move |values, _| {
-            let VescTelemetry { fault, killed, timed_out, timeout, .. } = values;
-            let speed_mps = f64::from(values.erpm) / erpm_per_mps;
-            Some(MotorReading { speed_mps, battery_v: values.supply_v, fault, killed, timed_out, timeout })
+            let mut reading = MotorReading::default();
+            (reading.speed_mps, reading.battery_v) = (f64::from(values.erpm) / erpm_per_mps, values.supply_v);
+            (reading.fault, reading.killed) = (values.fault, values.killed);
+            (reading.timed_out, reading.timeout) = (values.timed_out, values.timeout);
+            Some(reading)
         })
     }
 
@@ -203,15 +205,23 @@ impl Installer<'_> {
     fn radio(&mut self, radio: &config::Radio) -> Entry<RadioFrame> {
         let line = (Role::Radio, &*radio.port, radio.baud);
         let (entry, _) = match radio.protocol {
-            // Link statistics go on after a loss, so only channels count as a sign of life.
-            RadioProtocol::Crsf => self.add(line, Crsf::default(), |reading, _| match reading {
-                CrsfReading::Channels(channels) => Some(RadioFrame { channels, failsafe: false }),
-                _ => None,
-            }),
+            // Link statistics go on after a loss, so only channels count as a sign of life. A receiver that is
+            // set to failsafe positions sends those too, and only its link quality gives it away.
+            RadioProtocol::Crsf => {
+                let (mut was_linked, mut failsafe) = (false, false);
+                self.add(line, Crsf::default(), move |reading, _| match reading {
+                    CrsfReading::Channels(channels) => Some(RadioFrame::new(channels, failsafe)),
+                    CrsfReading::LinkQuality(percent) => {
+                        (was_linked, failsafe) = (was_linked || percent > 0, was_linked && percent == 0);
+                        None
+                    }
+                    _ => None,
+                })
+            }
             // A frame marked lost repeats old sticks.
             RadioProtocol::Sbus => {
                 self.add(line, Sbus::default(), |SbusFrame { channels, lost, failsafe, .. }, _| {
-                    (failsafe || !lost).then_some(RadioFrame { channels, failsafe })
+                    (failsafe || !lost).then_some(RadioFrame::new(channels, failsafe))
                 })
             }
         };

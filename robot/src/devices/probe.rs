@@ -76,7 +76,7 @@ fn readings(
     Some(match role {
         Role::Motor => {
             let motor = cx.read(sensed.motor)?;
-            let timeout = motor.timeout.or(config.motor.confirmed_timeout);
+            let timeout = config.motor.timeout(motor.timeout);
             let setting = timeout
                 .map_or("unknown".into(), |it| format!("{} ms with {} A", it.after_ms, it.brake_current_a));
             let flaws = [

@@ -38,6 +38,9 @@ const VELOCITY_SPAN_S: f64 = 0.04;
 /// How well an owner puts the vehicle on the route's start.
 const PLACING_M: f64 = 0.05;
 
+/// No route or fence reaches this far from the map's origin, and the flat map does not hold beyond it.
+pub(crate) const FAR_M: f64 = 50_000.0;
+
 /// The vehicle's state, and how far to trust it.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Estimate {
@@ -79,6 +82,8 @@ struct Sighting {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 struct Memory {
     origin: Option<Place>,
+    /// The last fix, if it is off the map.
+    far_off: Option<Place>,
     filter: Filter,
     aligned: bool,
     trail: Trail,
@@ -170,9 +175,8 @@ impl Estimator {
             return;
         };
         let origin = *memory.origin.get_or_insert(place);
-        // The flat map would fold the far side of the globe onto this one.
-        let position =
-            if origin.distance_m(place) < 1e6 { origin.to_map(place) } else { Point::new(1e6, 0.0) };
+        memory.far_off = Some(place).filter(|place| origin.distance_m(*place) > FAR_M);
+        let position = memory.far_off.map_or_else(|| origin.to_map(place), |_| Point::new(FAR_M, FAR_M));
         let error = FixError::of(fix);
         if let Some(before) = memory.error.replace(error).filter(|before| before.quality != error.quality) {
             match self.placed_at {
@@ -274,7 +278,7 @@ impl Estimator {
                 speed_mps: self.speed_mps(),
                 steering_rad: *steering_rad,
             },
-            place: self.memory.origin?.from_map(position),
+            place: self.memory.far_off.unwrap_or(self.memory.origin?.from_map(position)),
             position_error_m,
             heading_error_rad: aligned.then(|| filter.heading_error_rad()),
             fixed_at: *fixed_at,

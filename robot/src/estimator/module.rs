@@ -14,7 +14,7 @@ struct EstimatorModule {
     state: Option<Entry<VehicleState>>,
 }
 
-/// Adds the module `estimator`. Without a course, the first fix is the map's origin.
+/// Adds the module `estimator`. Without a course, or if that is to be shifted here, the first fix is the map's origin.
 pub(crate) fn install(
     system: &mut System,
     board: Board,
@@ -23,10 +23,11 @@ pub(crate) fn install(
 ) {
     let (config, course) = (&blueprint.config, driven.map(|it| it.0));
     let antenna = config.gnss.antenna() - config.vehicle.centre();
+    let origin = course.filter(|_| !blueprint.from_here).map(|course| course.origin);
     let estimator = Estimator {
         config: config.clone(),
         placed_at: course.filter(|_| blueprint.from_here).map(|course| course.pose(0.0).outward(antenna)),
-        memory: Memory { origin: course.map(|course| course.origin), ..Memory::default() },
+        memory: Memory { origin, ..Memory::default() },
     };
     let module = system
         .module("estimator", EstimatorModule { estimator, board, state: driven.map(|it| it.1) })

@@ -28,20 +28,8 @@ fn circle(seconds: u64, mut spoil: impl FnMut(f64, Point) -> Point) -> Vec<(Esti
             let jitter = Point::new(noise.f64() - 0.5, noise.f64() - 0.5) * 0.04;
             let place =
                 ORIGIN.from_map(spoil(time_s, poses[step - 10].outward(config.gnss.antenna()) + jitter));
-            let (Place { latitude_deg, longitude_deg }, utc_ms, quality) =
-                (place, 20 * step as u32, FixQuality::RtkFixed);
-            let (satellites, hdop, accuracy_m, speed_mps, course_deg) = Default::default();
-            let fix = GnssFix {
-                utc_ms,
-                latitude_deg,
-                longitude_deg,
-                quality,
-                satellites,
-                hdop,
-                accuracy_m,
-                speed_mps,
-                course_deg,
-            };
+            let fix =
+                GnssFix::new(20 * step as u32, place.latitude_deg, place.longitude_deg, FixQuality::RtkFixed);
             readings.fix = Some((fix, now));
         }
         let centre = Pose { position: pose.outward(config.vehicle.centre()), ..pose };

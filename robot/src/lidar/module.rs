@@ -97,7 +97,8 @@ impl Module for Detector {
             return Ok(());
         };
         let sensor = middle.outward(Point::new(self.lidar.position_m[0], self.lidar.position_m[1]));
-        let stretch_m = progress.along_m - BEHIND_M..progress.along_m + AHEAD_M;
+        let (before_m, after_m) = if progress.backward { (AHEAD_M, BEHIND_M) } else { (BEHIND_M, AHEAD_M) };
+        let stretch_m = progress.along_m - before_m..progress.along_m + after_m;
         let reach_m = self.config.route.corridor_m / 2.0 + BESIDE_M;
         let matters = |point| self.course.nearest_within(point, stretch_m.clone()).off_m < reach_m;
         cx.write(

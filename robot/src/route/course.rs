@@ -32,6 +32,8 @@ pub struct Course {
     pub stops: Vec<(String, f64)>,
     /// What it leaves out of its route.
     pub notes: Vec<String>,
+    /// What the vehicle would need in order to get back to its start, unless it can.
+    pub no_way_back: Option<String>,
     step_m: f64,
 }
 
@@ -62,8 +64,10 @@ impl Course {
             radius_m: STEERING_RESERVE * radius_m,
             leeway_m: config.room_m(),
         };
-        let mut line =
+        let given =
             shaping::distinct(route.points().into_iter().zip(route.waypoints.iter().map(|it| it.speed_mps)));
+        let (count, mut line) = (given.len(), shaping::untangle(given, &needs));
+        let tangled = count - line.len();
         let closed = route.is_loop() && line.len() > 3;
         if closed {
             line.pop();
@@ -85,10 +89,38 @@ impl Course {
             closed,
             stops: Vec::new(),
             notes: route.notes.clone(),
+            no_way_back: config
+                .against_turning()
+                .filter(|_| !closed)
+                .map(|lack| format!("a route that is a loop or, to turn round on an open one, {lack}")),
         };
+        if tangled > 0 {
+            course.notes.push(format!("{tangled} points are left out, where it turns back on the spot"));
+        }
+        if let Some(lack) = course.no_way_back.as_ref().filter(|_| config.route.laps > 1) {
+            course.notes.push(format!("only one lap is driven: more need {lack}"));
+        }
         course.brake_in_time(GENTLE_SHARE * config.limits.braking_mps2);
         course.add_stops(route, config.route.corridor_m);
         course
+    }
+
+    /// Whether the vehicle can get back to the start, round a loop or by turning.
+    pub fn leads_back(&self) -> bool {
+        self.no_way_back.is_none()
+    }
+
+    /// Whether it is open, and can be driven both ways.
+    pub fn reversible(&self) -> bool {
+        !self.closed && self.leads_back()
+    }
+
+    /// The same line from its end to its start, without stops.
+    pub(crate) fn reversed(&self, config: &Config) -> Self {
+        let mut reversed = Self { stops: Vec::new(), ..self.clone() };
+        reversed.stations.reverse();
+        reversed.brake_in_time(GENTLE_SHARE * config.limits.braking_mps2);
+        reversed
     }
 
     /// The length of one lap.

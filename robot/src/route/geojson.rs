@@ -21,7 +21,12 @@ fn gather(object: &Value, name: Option<&str>, route: &mut Route) -> Result<(), S
             list("geometries")?.iter().try_for_each(|it| gather(it, name, route))?
         }
         Some("Feature") if object["geometry"].is_null() => {}
-        Some("Feature") => gather(&object["geometry"], object["properties"]["name"].as_str(), route)?,
+        Some("Feature") => {
+            // GDAL calls a placemark's name `Name`, and geojson.io has `title`.
+            let names =
+                ["name", "Name", "title"].map(|key| object["properties"][key].as_str().unwrap_or("").trim());
+            gather(&object["geometry"], names.into_iter().find(|name| !name.is_empty()), route)?
+        }
         Some("LineString") => route.join(line(&object["coordinates"])?),
         Some("MultiLineString") => {
             list("coordinates")?.iter().try_for_each(|part| line(part).map(|part| route.join(part)))?;

@@ -55,6 +55,7 @@ impl Route {
     pub fn parse(text: &str, path: &Path) -> Result<Self, FileError> {
         let text = &text.replace("\r\n", "\n").replace('\r', "\n");
         let route = match text.trim_start() {
+            "" => Err(Flaw::new("it is empty")),
             start if start.starts_with('<') => xml::read(start),
             start if start.starts_with('{') => read_json(text),
             start if start.starts_with("QGC WPL") => mission::read_waypoints(text),

@@ -5,6 +5,8 @@ use taktboard_world::{Point, wrap_angle};
 /// Nearer points are one: their direction would be noise.
 pub(super) const LEAST_STEP_M: f64 = 0.05;
 const MOST_PASSES: usize = 400;
+/// No legs shorter than this many of the tightest radii can be driven round a corner that turns back.
+const KNOT_RADII: f64 = 1.6;
 
 /// A point, and the speed from there on.
 pub(super) type Vertex = (Point, Option<f64>);
@@ -56,6 +58,25 @@ pub(super) struct Needs {
     pub radius_m: f64,
     /// How far the line may be moved.
     pub leeway_m: f64,
+}
+
+/// Leaves out the scribble that a logger draws while it stands: short legs that turn back.
+pub(super) fn untangle(line: Vec<Vertex>, needs: &Needs) -> Vec<Vertex> {
+    let (reach_m, mut kept, mut knot) = (KNOT_RADII * needs.radius_m, Vec::<Vertex>::new(), None::<Point>);
+    for &(next, speed) in &line {
+        // Beyond the knot's reach it is a true dead end, and stays to be named.
+        while let [.., (before, _), (tip, _)] = kept[..]
+            && (tip - before).dot(next - tip) <= 0.0
+            && tip.distance(before).max(tip.distance(next)) < reach_m
+            && knot.get_or_insert(tip).distance(tip) < reach_m
+        {
+            kept.pop();
+        }
+        knot = knot.filter(|knot| knot.distance(next) < 2.0 * reach_m);
+        kept.push((next, speed));
+    }
+    let kept = distinct(kept);
+    if kept.len() < 2 { line } else { kept }
 }
 
 /// Replaces each corner by an arc. A closed line is given without its first point at the end,

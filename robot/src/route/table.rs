@@ -118,6 +118,8 @@ impl Columns {
         // A leading apostrophe keeps a name from being a spreadsheet's formula.
         let name =
             self.stop.map(|index| cell(index).trim_start_matches('\'')).filter(|name| !name.is_empty());
+        // Loggers repeat the track's name in every row.
+        let name = name.filter(|name| route.stops.last().is_none_or(|last| last.0 != *name));
         route.stops.extend(name.map(|name| (name.to_owned(), place)));
         Ok(())
     }

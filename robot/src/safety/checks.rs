@@ -8,6 +8,8 @@ use super::{Aged, Mode, Reason, Reasons, Safety, Senses, Sticks, obstacles};
 
 const LONGEST_MOTOR_TIMEOUT_MS: u32 = 300;
 const LEAST_BRAKE_CURRENT_A: f64 = 1.0;
+/// A motor without sensors takes a while to start.
+const STUCK_AFTER: Duration = Duration::from_secs(3);
 
 /// Whether a motor controller with this setting stops the vehicle in time when the computer dies.
 pub fn timeout_brakes(timeout: MotorTimeout) -> bool {
@@ -53,6 +55,8 @@ impl Safety {
             self.check_sensors(senses, &mut reasons);
             self.check_position(arming, senses, &mut reasons);
             self.check_agent(arming, senses, &mut reasons);
+            reasons.add_if(senses.module_lost, Reason::ModuleLost);
+            reasons.add_if(senses.now.since(self.memory.not_stuck) >= STUCK_AFTER, Reason::Stuck);
         }
         reasons
     }
@@ -65,8 +69,7 @@ impl Safety {
         reasons.add_if(motor.fault != 0, Reason::MotorFault);
         reasons.add_if(motor.killed, Reason::MotorKilled);
         reasons.add_if(motor.timed_out, Reason::MotorTimedOut);
-        // What the controller says outranks what the file says.
-        let timeout = motor.timeout.or(config.motor.confirmed_timeout);
+        let timeout = config.motor.timeout(motor.timeout);
         reasons.require(timeout.is_some_and(timeout_brakes), Reason::UnsafeMotorTimeout);
 
         let good = self.memory.battery_good.map(|then| ((), senses.now.since(then)));

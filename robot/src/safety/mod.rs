@@ -32,6 +32,9 @@ use crate::{Estimate, Progress};
 /// The switch must rest at stop this long before it can arm: a receiver that reconnects may pass through it.
 const REST_AT_STOP: Duration = Duration::from_millis(250);
 
+/// Slower than this, a wheel stands.
+const ROLLING_MPS: f64 = 0.05;
+
 /// Who drives.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -98,6 +101,8 @@ struct Senses<'a> {
     estimate: Aged<Estimate>,
     progress: Aged<Progress>,
     request: Aged<Request>,
+    /// Whether any module that auto needs has been given up.
+    module_lost: bool,
 }
 
 /// What the safety layer remembers.
@@ -109,6 +114,8 @@ struct Memory {
     at_stop_since: Option<Time>,
     /// When the battery was last above its critical voltage.
     battery_good: Option<Time>,
+    /// When the wheels last turned, or were not told to.
+    not_stuck: Time,
     /// How far auto has gone without a heading.
     crept_m: f64,
     output: Request,
@@ -128,6 +135,11 @@ impl Safety {
         if senses.motor.is_some_and(|(motor, _)| motor.battery_v >= self.config.battery.critical_v) {
             self.memory.battery_good = Some(senses.now);
         }
+        let pulls =
+            self.memory.output.speed_mps.abs() >= self.config.motor.min_speed_mps().max(2.0 * ROLLING_MPS);
+        if !pulls || senses.motor.is_some_and(|(motor, _)| motor.speed_mps.abs() >= ROLLING_MPS) {
+            self.memory.not_stuck = senses.now;
+        }
         let sticks = self.sticks(senses);
         self.choose_mode(senses, sticks);
 
@@ -144,8 +156,8 @@ impl Safety {
         let mut output = limits::limited(wish, self.memory.output, elapsed_s, &self.config);
         if self.memory.verdict.mode == Mode::Auto {
             let allowed_mps = obstacles::allowed_speed_mps(output, senses, &self.config);
-            self.memory.verdict.obstacle = allowed_mps < output.speed_mps;
-            output.speed_mps = output.speed_mps.min(allowed_mps);
+            self.memory.verdict.obstacle = allowed_mps < output.speed_mps.abs();
+            output.speed_mps = output.speed_mps.min(allowed_mps).max(-allowed_mps);
         }
         self.memory.output = output;
         MotorCommand::Drive { speed_mps: output.speed_mps, steering_rad: output.steering_rad }
@@ -182,14 +194,16 @@ impl Safety {
         }
     }
 
-    /// Auto never reverses, since nothing watches the rear. Without a heading it only creeps straight on.
+    /// Auto reverses only to turn round, slowly, and where the file allows it. Without a heading it only creeps straight on.
     fn within_auto(&mut self, request: Request, senses: &Senses, elapsed_s: f64) -> Request {
-        let speed_mps = request.speed_mps.max(0.0);
         if checks::knows_heading(senses) {
-            return Request { speed_mps, ..request };
+            let turns =
+                self.config.route.turn_round && senses.progress.is_some_and(|it| it.0.turning.is_some());
+            let least_mps = if turns { -self.config.shunting_mps() } else { 0.0 };
+            return Request { speed_mps: request.speed_mps.max(least_mps), ..request };
         }
         let wheels_mps = senses.motor.map_or(0.0, |(motor, _)| motor.speed_mps.abs());
         self.memory.crept_m += wheels_mps.max(self.memory.output.speed_mps) * elapsed_s;
-        Request { speed_mps: speed_mps.min(self.config.route.creep_mps), steering_rad: 0.0 }
+        Request { speed_mps: request.speed_mps.clamp(0.0, self.config.route.creep_mps), steering_rad: 0.0 }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use taktboard::{Context, Entry, Module, Outcome, Saved, System, Value};
+use taktboard::{Context, Entry, Module, Outcome, Saved, State, Status, System, Value};
 use taktboard_drivers::codecs::Vesc;
 use taktboard_drivers::{Codec, Outbox, Outlet};
 
@@ -11,9 +11,12 @@ use super::{Aged, Fence, Memory, Safety, Senses};
 use crate::Board;
 use crate::config::Config;
 
-pub(super) struct SafetyModule(pub(super) Safety, pub(super) Board);
+/// With the status of each module that auto needs.
+pub(super) struct SafetyModule(pub(super) Safety, pub(super) Board, pub(super) Vec<Entry<Status>>);
 
 /// Adds the module `safety` and the sink `motor`. Without a fence there is no auto.
+///
+/// The loss of a module that was added before no longer ends the program. It ends auto, and leaves the radio.
 pub(crate) fn install(
     system: &mut System,
     board: Board,
@@ -22,14 +25,25 @@ pub(crate) fn install(
     outlet: Outlet,
 ) {
     let safety = Safety { config: config.clone(), fence, memory: Memory::default() };
-    let id =
-        system.module("safety", SafetyModule(safety, board)).every(config.period()).on(board.request).id();
+    let mut statuses = Vec::new();
+    for module in system.essential_modules() {
+        system.configure(module).optional();
+        statuses.push(system.status(module));
+    }
+    let id = system
+        .module("safety", SafetyModule(safety, board, statuses.clone()))
+        .every(config.period())
+        .on(board.request)
+        .id();
     macro_rules! reads_sealed {
         ($($entry:expr),*) => { $(system.configure(id).reads($entry); system.seal($entry);)* };
     }
     let sensed = board.sensed;
     reads_sealed!(sensed.radio, sensed.motor, sensed.imu, sensed.scan, board.presses, board.heartbeat);
     reads_sealed!(board.estimate, board.progress, board.request, board.motor_command);
+    for status in statuses {
+        reads_sealed!(status);
+    }
     system.configure(id).writes(board.motor_command).writes(board.verdict);
     system.seal(board.verdict);
     system.lifetime(board.motor_command, Duration::from_millis(config.safety.command_timeout_ms));
@@ -49,7 +63,7 @@ fn result<T: Value + Copy>(cx: &Context, entry: Entry<T>) -> Aged<T> {
 
 impl Module for SafetyModule {
     fn activate(&mut self, cx: &mut Context) -> Outcome {
-        let Self(safety, board) = self;
+        let Self(safety, board, statuses) = self;
         let senses = Senses {
             now: cx.now(),
             command: result(cx, board.motor_command).map(|(_, age)| ((), age)),
@@ -62,6 +76,9 @@ impl Module for SafetyModule {
             estimate: result(cx, board.estimate),
             progress: result(cx, board.progress),
             request: result(cx, board.request),
+            module_lost: statuses
+                .iter()
+                .any(|status| cx.read(*status).is_some_and(|it| it.state == State::Lost)),
         };
         cx.write(board.motor_command, safety.step(&senses));
         cx.write(board.verdict, safety.memory.verdict.clone());

@@ -3,7 +3,7 @@
 use taktboard_world::{LidarScan, Point};
 
 use super::{Request, Senses};
-use crate::config::{Config, Lidar};
+use crate::config::{Body, Config, Lidar};
 use crate::lidar::returns;
 
 /// From the decision to brake until the brake bites.
@@ -22,18 +22,23 @@ pub(super) fn is_blind(scan: &LidarScan, lidar: &Lidar, config: &Config) -> bool
     all().count() < lidar.min_returns || covered > MOST_COVERED_SECTORS
 }
 
-/// The speed from which the vehicle can stop short of all that lies on its arc. Zero if it is faster already.
+/// The speed from which the vehicle can stop short of all that lies in its way, in the direction of `output`.
+/// Zero if it is faster already.
 pub(super) fn allowed_speed_mps(output: Request, senses: &Senses, config: &Config) -> f64 {
     let (Some(lidar), Some((scan, age)), Some((motor, _))) = (&config.lidar, senses.scan, senses.motor)
     else {
         return f64::INFINITY;
     };
     let curvature = config.vehicle.curvature(output.steering_rad);
+    let speed_mps = motor.speed_mps.abs();
     let free_m = returns(scan, lidar, &config.vehicle)
         .filter(|it| !it.on_body)
         .filter_map(|it| {
-            let driven_m = motor.speed_mps * (age.as_secs_f64() + it.age_s);
-            Some(distance_to_contact_m(it.point, curvature, config)? - driven_m)
+            let gap_m = match output.speed_mps < 0.0 {
+                true => gap_in_reverse_m(it.point, &config.vehicle),
+                false => distance_to_contact_m(it.point, curvature, config),
+            };
+            Some(gap_m? - speed_mps * (age.as_secs_f64() + it.age_s))
         })
         .fold(f64::INFINITY, f64::min);
     let (braking_mps2, room_m) =
@@ -41,7 +46,13 @@ pub(super) fn allowed_speed_mps(output: Request, senses: &Senses, config: &Confi
     // Solves v * reaction + v² / (2 * braking) = room.
     let lag_mps = braking_mps2 * REACTION_S;
     let allowed_mps = (lag_mps * lag_mps + 2.0 * braking_mps2 * room_m).sqrt() - lag_mps;
-    if motor.speed_mps.max(config.motor.min_speed_mps()) <= allowed_mps { allowed_mps } else { 0.0 }
+    if speed_mps.max(config.motor.min_speed_mps()) <= allowed_mps { allowed_mps } else { 0.0 }
+}
+
+/// In reverse the nose swings out, so all counts that is not ahead of it, at its distance from the body.
+fn gap_in_reverse_m(point: Point, body: &Body) -> Option<f64> {
+    let (behind_m, beside_m) = (-point.x - body.rear_overhang_m, point.y.abs() - body.width_m / 2.0);
+    (point.x < body.front_m()).then(|| libm::hypot(behind_m.max(0.0), beside_m.max(0.0)))
 }
 
 /// How far the rear axle goes on this arc until the body touches `point`, if it does within half a circle.

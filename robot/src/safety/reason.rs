@@ -62,6 +62,10 @@ pub enum Reason {
     StaleCommand,
     #[error("the driver asked for something that is not a number")]
     BadCommand,
+    #[error("a module that auto needs is lost: drive by hand, and restart the program")]
+    ModuleLost,
+    #[error("it is stuck: the wheels do not turn")]
+    Stuck,
 }
 
 /// Some reasons, held without allocating.

@@ -39,6 +39,14 @@ fn each_mistake_gets_its_line_and_its_remedy() {
         ("width_m = 0.30", "width_m = \"0.30\"", "invalid type: string \"0.30\", expected a number"),
         ("[0.05, 0.0]", "[5, 0]", "`gnss.antenna_m` must be two numbers from -1.1 to 1.1, in metres"),
         ("your-imu", "your-vesc", "`imu.port` must differ from `motor.port`"),
+        (
+            "width_m = 0.30",
+            "width_m = 0,30",
+            "unexpected key or value, expected newline, `#`. Write numbers with a decimal point",
+        ),
+        ("# caster", "caster", "`caster` belongs under the heading [corrections]"),
+        ("rate_hz = 10", "baud = 9600\nrate_hz = 10", "`gnss.baud` must be at least 11000"),
+        ("# confirmed_timeout = {", "confirmed_timeout = { on = true,", "unknown key `on`"),
         ("version = 1", "version = 2", "`version` must be 1"),
     ] {
         let (message, line) = complaint(old, new);

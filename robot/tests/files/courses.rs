@@ -30,6 +30,8 @@ fn places_that_cannot_be_driven_are_named() {
             "{found:?}"
         );
     }
+    let dead_end: Vec<_> = (0..=70).map(|step| (20.0 - f64::from(40 - step).abs() / 2.0, 0.0)).collect();
+    assert!(flaws(&dead_end).iter().any(|flaw| flaw.contains("bends")));
     assert!(flaws(&[(0.0, 0.0), (120.0, 0.0)])[0].starts_with("at 100."));
 }
 
@@ -59,6 +61,16 @@ fn a_lesson_closes_its_loop_keeps_its_speeds_and_forgets_a_shunt() {
 
 proptest! {
     #![proptest_config(seeded(40))]
+    #[test]
+    fn a_logger_that_stands_draws_no_bends(scribble in prop::collection::vec((-0.5..0.5, -0.5..0.5), 20)) {
+        let stands = |at: i32| scribble.iter().map(move |(x, y)| (f64::from(at) + x, *y));
+        let walks = |from: i32| (from + 1..from + 20).map(|x| (f64::from(x), 0.0));
+        let track = route(stands(0).chain(walks(0)).chain(stands(20)).chain(walks(20)).chain(stands(40)));
+        let course = Course::new(&track, &sample());
+        prop_assert_eq!(course.flaws(&sample()), [""; 0]);
+        prop_assert!((course.length_m() - 40.0).abs() < 1.5 && course.notes[0].contains("left out"));
+    }
+
     #[test]
     fn a_phones_jittery_track_becomes_drivable(jitter in prop::collection::vec((-0.2..0.2, -0.3..0.3), 40)) {
         let track = route(jitter.iter().enumerate().map(|(index, (x, y))| (index as f64 * 0.7 + x, *y)));

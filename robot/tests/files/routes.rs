@@ -92,6 +92,24 @@ fn bad_files_name_the_place_and_the_cause() {
 }
 
 #[test]
+fn stops_are_named_as_other_programs_name_them() {
+    let point = |properties| {
+        format!(
+            r#"{{"type":"Feature","properties":{properties},"geometry":{{"type":"Point","coordinates":[1,1]}}}}"#
+        )
+    };
+    let line = r#"{"type":"LineString","coordinates":[[1,1],[1,1.001]]}"#;
+    let features = [line.into(), point(r#"{"Name":"gate"}"#), point(r#"{"name":""}"#)].join(",");
+    let logged = (0..2000).map(|step| format!("1,1.{step:06},gate\n")).collect::<String>();
+    for text in [
+        format!(r#"{{"type":"FeatureCollection","features":[{features}]}}"#),
+        format!("lat,lon,name\n{logged}"),
+    ] {
+        assert_eq!(parse(&text).unwrap().stops.iter().map(|stop| &stop.0).collect::<Vec<_>>(), ["gate"]);
+    }
+}
+
+#[test]
 fn names_stay_text() {
     let mut route = route([(0.0, 0.0), (9.0, 0.0)]);
     route.stops.push(("=1+1, \"<b>&\"".into(), ORIGIN));

@@ -63,6 +63,13 @@ impl System {
         ModuleBuilder { system: self, id: module, role: PhantomData }
     }
 
+    /// The modules without a fallback whose loss would be a safe stop. Sources and sinks are not among them.
+    #[doc(hidden)]
+    pub fn essential_modules(&self) -> Vec<ModuleId> {
+        let essential = self.wiring.jobs.iter().filter(|job| job.role == Role::Module && !job.optional);
+        essential.filter(|job| job.members.len() == 1).map(|job| job.members[0]).collect()
+    }
+
     fn add_job(&mut self, role: Role) -> usize {
         self.wiring.jobs.push(JobSpec { role, ..JobSpec::default() });
         self.guards.push(Vec::new());

@@ -10,6 +10,7 @@ mod rig;
 mod route;
 mod run;
 mod showing;
+mod staging;
 mod teach;
 
 use serde::Deserialize;
@@ -50,7 +51,7 @@ pub(crate) enum Command {
         #[command(flatten)]
         vehicle: remote::Vehicle,
     },
-    /// Drive on to the loop's start, and disarm there
+    /// Return to the route's start, and disarm there
     Home(remote::Vehicle),
     /// Change how many laps are driven
     Laps {

@@ -4,7 +4,8 @@ use std::path::PathBuf;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, anyhow, bail};
+use anyhow::{Context, anyhow, bail, ensure};
+use serde_json::{Value, json};
 use taktboard_robot::Dashboard;
 use taktboard_robot::desk::{Answer, Command, Connection};
 use taktboard_robot::safety::{Mode, Reason};
@@ -53,6 +54,7 @@ fn press(connection: &mut Connection, command: &Command, meanwhile: &Command) ->
 impl Vehicle {
     fn all(&self) -> anyhow::Result<Vec<Connection>> {
         let name = self.config.display();
+        ensure!(self.config.exists(), "{name} does not exist: name the vehicle's file, or its directory");
         let all = Connection::to_all(&self.config)
             .with_context(|| format!("cannot reach the vehicle of {name}"))?;
         if all.is_empty() { bail!("no `takt run {name}` is running") } else { Ok(all) }
@@ -112,11 +114,25 @@ impl Vehicle {
     }
 }
 
+fn status_row(dashboard: &Dashboard) -> Value {
+    let Dashboard { time, headline, verdict, estimate, progress, battery_v, devices } = dashboard;
+    let position = estimate.map(|it| {
+        json!({ "lat": it.place.latitude_deg, "lon": it.place.longitude_deg, "quality": it.quality, "error_m": it.position_error_m })
+    });
+    let devices: serde_json::Map<_, _> =
+        devices.iter().map(|(role, health)| (role.to_string(), json!(health))).collect();
+    json!({
+        "time_s": time.as_secs_f64(), "headline": headline, "mode": verdict.mode, "reasons": verdict.cause,
+        "against_auto": verdict.against_auto, "position": position, "battery_v": battery_v, "devices": devices,
+        "speed_mps": estimate.map(|it| it.state.speed_mps), "along_m": progress.map(|it| it.along_m),
+    })
+}
+
 impl Status {
     pub(super) fn run(self) -> anyhow::Result<Exit> {
         let dashboard = ask(&mut self.vehicle.only()?, &Command::Status)?.dashboard;
         if self.json {
-            return console::print_json(&dashboard).map(|()| Exit::Success);
+            return console::print_json(&status_row(&dashboard)).map(|()| Exit::Success);
         }
         console::print(&dashboard.headline)?;
         dashboard

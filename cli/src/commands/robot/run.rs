@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use anyhow::ensure;
+use anyhow::bail;
 use taktboard_robot::{Blueprint, Robot};
 
 use super::operate::{Attachment, Options};
@@ -26,7 +26,7 @@ pub(super) struct Journey {
     /// Drive this route in place of the file's
     #[arg(long, value_name = "FILE")]
     route: Option<PathBuf>,
-    /// Drive a loop so many times
+    /// Drive the route so many times
     #[arg(long, value_parser = clap::value_parser!(u32).range(1..=1000))]
     laps: Option<u32>,
     /// The vehicle stands on the route's start: shift route and fence to where the receiver puts it today
@@ -40,8 +40,11 @@ impl Journey {
         blueprint.from_here = self.from_here;
         let laps = &mut blueprint.config.route.laps;
         *laps = self.laps.unwrap_or(*laps);
-        let is_loop = blueprint.route.as_ref().is_some_and(|route| route.is_loop());
-        ensure!(is_loop || self.laps.is_none_or(|laps| laps == 1), "--laps needs a route that is a loop");
+        if self.laps > Some(1)
+            && let Some(lack) = blueprint.course().and_then(|course| course.no_way_back)
+        {
+            bail!("--laps needs {lack}");
+        }
         Ok(blueprint)
     }
 

@@ -110,7 +110,7 @@ fn takt_arm_does_not_arm_a_vehicle_that_has_a_radio() {
 
 #[test]
 fn the_motors_timeout_must_brake_in_time_and_its_own_word_outranks_the_files() {
-    let timeout = |after_ms, brake_current_a| Some(MotorTimeout { after_ms, brake_current_a });
+    let timeout = |after_ms, brake_current_a| Some(MotorTimeout::new(after_ms, brake_current_a));
     for (read, confirmed, arms) in [
         (timeout(300, 1.0), None, true),
         (timeout(301, 20.0), None, false),
@@ -119,7 +119,11 @@ fn the_motors_timeout_must_brake_in_time_and_its_own_word_outranks_the_files() {
         (None, timeout(250, 20.0), true),
         (None, None, false),
     ] {
-        let mut bench = Bench::new(|config| config.motor.confirmed_timeout = confirmed);
+        let in_file = |it: MotorTimeout| crate::config::Timeout {
+            after_ms: it.after_ms,
+            brake_current_a: it.brake_current_a,
+        };
+        let mut bench = Bench::new(|config| config.motor.confirmed_timeout = confirmed.map(in_file));
         bench.motor().timeout = read;
         assert_eq!(bench.switch(MANUAL) != MotorCommand::Disarmed, arms, "{read:?} {confirmed:?}");
     }
@@ -127,7 +131,7 @@ fn the_motors_timeout_must_brake_in_time_and_its_own_word_outranks_the_files() {
 
 #[test]
 fn without_a_heading_auto_creeps_straight_and_only_as_far_as_the_file_allows() {
-    for (wheels_mps, expected_s) in [(0.0, 3.0 / 0.7), (-1.5, 2.0)] {
+    for (wheels_mps, expected_s) in [(0.1, 3.0 / 0.7), (-1.5, 2.0)] {
         let mut bench = Bench::new(|_| {});
         (bench.estimate().heading_error_rad, bench.motor().speed_mps) = (None, wheels_mps);
         for _attempt in 0..2 {
@@ -162,7 +166,7 @@ fn channels_become_sticks() {
         let mut radio = config().radio.unwrap();
         (radio.reverse_steering, radio.reverse_throttle) = (reversed, reversed);
         let channels = [steering, throttle, 0, 0, 0, mode, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0];
-        Sticks::read(&RadioFrame { channels, failsafe: false }, &radio)
+        Sticks::read(&RadioFrame::new(channels, false), &radio)
             .map(|it| (it.steering, it.throttle, it.switch))
     };
     assert_eq!(read(1984, 80, 599, false), Some((-1.0, -1.0, Switch::Stop)));

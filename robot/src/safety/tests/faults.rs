@@ -15,7 +15,7 @@ const IN_ANY_MODE: [(Reason, Edit, Edit); 9] = [
     (Reason::MotorTimedOut, |_| {}, |it| it.motor().timed_out = true),
 ];
 
-const IN_AUTO_ONLY: [(Reason, Edit, Edit); 17] = [
+const IN_AUTO_ONLY: [(Reason, Edit, Edit); 18] = [
     (Reason::StaleCommand, |it| age(&mut it.senses.request, 199), |it| age(&mut it.senses.request, 200)),
     (Reason::StaleCommand, |it| age(&mut it.senses.progress, 199), |it| age(&mut it.senses.progress, 200)),
     (Reason::BadCommand, |it| it.ask(1e300, -1e300), |it| it.ask(f64::NAN, 0.0)),
@@ -40,6 +40,7 @@ const IN_AUTO_ONLY: [(Reason, Edit, Edit); 17] = [
     (Reason::OutsideFence, |_| {}, |it| it.estimate().state.position.y = f64::NAN),
     (Reason::OffRoute, |it| it.progress().off_m = 1.2, |it| it.progress().off_m = 1.21),
     (Reason::OffRoute, |_| {}, |it| it.progress().off_m = f64::NAN),
+    (Reason::ModuleLost, |_| {}, |it| it.senses.module_lost = true),
     (Reason::Arrived, |_| {}, |it| it.progress().finished = true),
 ];
 
@@ -93,6 +94,26 @@ fn a_sag_is_no_critical_battery_until_it_lasts() {
         bench.drives(24);
         assert_eq!(bench.steps(1), MotorCommand::Disarmed);
         assert_eq!(*bench.verdict().cause, [Reason::BatteryCritical]);
+    }
+}
+
+#[test]
+fn auto_does_not_push_for_long_against_what_holds_the_wheels() {
+    for (min_erpm, asked_mps, wheels_mps, stuck) in [
+        (900.0, 0.2, 0.049, true),
+        (900.0, 0.19, 0.0, false),
+        (900.0, 2.0, -0.05, false),
+        (0.0, 0.1, 0.0, true),
+        (0.0, 0.09, 0.0, false),
+    ] {
+        let mut bench = Bench::new(|config| config.motor.min_erpm = min_erpm);
+        bench.switch(AUTO);
+        bench.ask(asked_mps, 0.0);
+        bench.drives(50);
+        bench.motor().speed_mps = wheels_mps;
+        bench.drives(149);
+        bench.steps(1);
+        assert_eq!(*bench.verdict().cause == [Reason::Stuck], stuck, "{asked_mps} {wheels_mps}");
     }
 }
 

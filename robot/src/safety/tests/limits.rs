@@ -29,12 +29,29 @@ fn a_stick_asks_for_its_share_of_the_limit() {
 }
 
 #[test]
-fn a_stall_buys_no_jump_and_auto_never_reverses() {
+fn a_stall_buys_no_jump() {
     let mut bench = Bench::armed(AUTO);
     bench.senses.now = bench.senses.now + ms(150);
     assert_eq!(bench.drives(1).0, 0.18);
-    bench.ask(-1.0, 0.0);
-    assert_eq!(bench.drives(50).0, 0.0);
+}
+
+#[test]
+fn auto_reverses_only_slowly_and_in_a_turn_that_the_file_allows() {
+    for (allowed, turning, heading, expected_mps) in [
+        (true, true, true, -0.4),
+        (true, false, true, 0.0),
+        (false, true, true, 0.0),
+        (true, true, false, 0.0),
+    ] {
+        let mut bench = Bench::new(|config| config.route.turn_round = allowed);
+        bench.estimate().heading_error_rad = heading.then_some(0.01);
+        if turning {
+            bench.begin_turn();
+        }
+        bench.switch(AUTO);
+        bench.ask(-1.0, 0.0);
+        assert_eq!(bench.drives(50).0, expected_mps);
+    }
 }
 
 proptest! {

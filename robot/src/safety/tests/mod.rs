@@ -42,7 +42,7 @@ fn scan(returns: impl IntoIterator<Item = (usize, f32)>) -> Aged<&'static LidarS
         .map(|sector| (sector, 3.0))
         .chain(returns)
         .for_each(|(sector, range_m)| ranges_m[sector] = range_m);
-    Some((Box::leak(Box::new(LidarScan { ranges_m, turn_s: 0.1 })), Duration::ZERO))
+    Some((Box::leak(Box::new(LidarScan::new(ranges_m, 0.1))), Duration::ZERO))
 }
 
 struct Bench {
@@ -62,7 +62,8 @@ impl Bench {
     fn unstarted(edit: impl FnOnce(&mut Config)) -> Self {
         let mut config = config();
         edit(&mut config);
-        let timeout = Some(MotorTimeout { after_ms: 250, brake_current_a: 20.0 });
+        let mut motor = MotorReading::default();
+        (motor.speed_mps, motor.battery_v, motor.timeout) = (0.1, 12.0, Some(MotorTimeout::new(250, 20.0)));
         let estimate = Estimate {
             state: VehicleState::default(),
             place: ORIGIN,
@@ -80,13 +81,14 @@ impl Bench {
             command: Some(((), PERIOD)),
             presses: Presses::default(),
             heartbeat: None,
-            radio: Some((RadioFrame { channels, failsafe: false }, now)),
-            motor: Some((MotorReading { battery_v: 12.0, timeout, ..MotorReading::default() }, now)),
+            radio: Some((RadioFrame::new(channels, false), now)),
+            motor: Some((motor, now)),
             imu: Some(((), now)),
             scan: scan([]),
             estimate: Some((estimate, now)),
             progress: Some((Progress::default(), now)),
             request: Some((Request { speed_mps: 2.0, steering_rad: 0.1 }, now)),
+            module_lost: false,
         };
         let fence = Some(Fence::new(&config, ORIGIN));
         Self { safety: Safety { config, fence, memory: Memory::default() }, senses, fix_age: now }
@@ -141,6 +143,10 @@ impl Bench {
 
     fn progress(&mut self) -> &mut Progress {
         &mut self.senses.progress.as_mut().unwrap().0
+    }
+
+    fn begin_turn(&mut self) {
+        self.progress().turning = Some(crate::Turning { request: Request::default(), hemmed_in: false });
     }
 
     fn ask(&mut self, speed_mps: f64, steering_rad: f64) {

@@ -40,6 +40,31 @@ fn auto_brakes_for_an_obstacle_stays_armed_and_goes_on_when_it_is_gone() {
     assert_eq!((bench.drives(60).0, bench.verdict().obstacle), (3.0, false), "the radio wins here too");
 }
 
+#[test]
+fn in_reverse_it_brakes_for_what_is_behind_or_beside_it_and_not_for_what_is_ahead() {
+    // The rear bumper is 0.39 m behind the lidar, and the sides 0.15 m from it.
+    for (sector, range_m, expected_mps) in [
+        (360, 0.39 + 0.33, -0.4),
+        (360, 0.39 + 0.27, -0.34),
+        (360, 0.39 + 0.2, 0.0),
+        (180, 0.15 + 0.3, -0.4),
+        (180, 0.15 + 0.22, 0.0),
+        (539, 0.15 + 0.22, 0.0),
+        (0, 0.2, -0.4),
+    ] {
+        let mut bench = Bench::armed(AUTO);
+        bench.begin_turn();
+        bench.ask(-1.0, 0.0);
+        (bench.senses.scan, bench.motor().speed_mps) = (scan([(sector, range_m)]), 0.0);
+        assert!(
+            (bench.drives(30).0 - expected_mps).abs() < 0.01,
+            "{sector} {range_m}: {:?}",
+            bench.drives(1)
+        );
+        assert_eq!(bench.verdict().obstacle, expected_mps > -0.4);
+    }
+}
+
 proptest! {
     #![proptest_config(proptest::test_runner::Config { cases: 400, ..seeded() })]
     #[test]

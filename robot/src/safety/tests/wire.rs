@@ -137,8 +137,8 @@ fn speeds_at_which_the_vesc_would_coast_brake_instead() {
 #[test]
 fn its_memory_survives_a_keyframe() {
     let (board, mut saved) = (board(&mut System::new(PERIOD)), Saved::default());
-    SafetyModule(Bench::armed(AUTO).safety, board).save(&mut saved);
-    let mut restored = SafetyModule(Bench::unstarted(|_| {}).safety, board);
+    SafetyModule(Bench::armed(AUTO).safety, board, Vec::new()).save(&mut saved);
+    let mut restored = SafetyModule(Bench::unstarted(|_| {}).safety, board, Vec::new());
     restored.restore(&saved).unwrap();
     assert_eq!(restored.0.memory.verdict.mode, Mode::Auto);
 }

@@ -1,0 +1,82 @@
+//! What is to happen on the rig.
+
+use taktboard_robot::config::Config;
+use taktboard_robot::desk::Command;
+use taktboard_robot::devices::Role;
+use taktboard_robot::route::Course;
+
+use crate::noise::Noise;
+use crate::{Fault, Obstacle, Task, devices};
+
+/// Ample for turning round.
+const TURN_S: f64 = 30.0;
+
+/// One run.
+#[derive(Clone, Debug)]
+pub struct Script {
+    /// The vehicle as it really is. The robot may believe another file.
+    pub truth: Config,
+    /// The route, against which the truth is measured.
+    pub course: Course,
+    /// Decides all chance.
+    pub seed: u64,
+    /// Whether the receiver never has corrections.
+    pub plain: bool,
+    /// Where along the route the vehicle starts.
+    pub start_m: f64,
+    /// What the owner does.
+    pub task: Task,
+    /// What the owner types, and when.
+    pub commands: Vec<(f64, Command)>,
+    /// What is in the way.
+    pub obstacles: Vec<Obstacle>,
+    /// What goes wrong.
+    pub faults: Vec<Fault>,
+    /// When to give up.
+    pub limit_s: f64,
+}
+
+impl Script {
+    /// An undisturbed drive in auto, with ample time.
+    pub fn new(truth: Config, course: Course) -> Self {
+        let laps = if course.leads_back() { truth.route.laps } else { 1 };
+        let turns = if course.closed { 0 } else { 2 * (laps - 1) };
+        let lap_s: f64 = course
+            .stations
+            .iter()
+            .map(|it| course.length_m() / course.stations.len() as f64 / it.speed_mps)
+            .sum();
+        let (commands, obstacles, faults) = Default::default();
+        let limit_s = 30.0 + 2.5 * f64::from(laps + turns / 2) * lap_s + f64::from(turns) * TURN_S;
+        Self {
+            truth,
+            course,
+            seed: 0,
+            plain: false,
+            start_m: 0.0,
+            task: Task::Auto,
+            commands,
+            obstacles,
+            faults,
+            limit_s,
+        }
+    }
+
+    /// Why it cannot be played, if it cannot.
+    pub fn objection(&self) -> Option<String> {
+        let lacks = |role: &Role| {
+            *role != Role::Corrections && devices::build(*role, &self.truth, Noise::new(0, 0)).is_none()
+        };
+        let needed = self
+            .faults
+            .iter()
+            .filter_map(Fault::device)
+            .chain((self.task == Task::Manual).then_some(Role::Radio));
+        let mut places_m = self.obstacles.iter().map(|obstacle| obstacle.along_m()).chain([self.start_m]);
+        let length_m = self.course.length_m();
+        needed.into_iter().find(lacks).map(|role| format!("the vehicle has no [{role}]")).or_else(|| {
+            let beyond_m = places_m.find(|along_m| !(0.0..=length_m).contains(along_m))?;
+            Some(format!("{beyond_m} m is not on the route, which is {length_m:.1} m long"))
+        })
+    }
+}

@@ -1,0 +1,140 @@
+//! What follows from the file's values.
+
+use std::path::Path;
+use std::time::Duration;
+
+use taktboard_world::{MotorTimeout, Point, Vehicle};
+
+use super::{Axis, Body, Config, Gnss, Motor};
+use crate::devices::Role;
+
+/// A turn's legs are short, and slowness lets them use more of the corridor.
+const SHUNTING_MPS: f64 = 0.4;
+
+impl Axis {
+    /// Which of three components, and its sign.
+    pub fn component(self) -> (usize, f64) {
+        (self as usize % 3, if (self as usize) < 3 { 1.0 } else { -1.0 })
+    }
+}
+
+impl Body {
+    /// From the rear axle to the front bumper.
+    pub fn front_m(&self) -> f64 {
+        self.length_m - self.rear_overhang_m
+    }
+
+    /// The body's centre, seen from the rear axle.
+    pub fn centre(&self) -> Point {
+        Point::new(self.length_m / 2.0 - self.rear_overhang_m, 0.0)
+    }
+
+    /// The curvature of the rear axle's path at a steering angle.
+    pub fn curvature(&self, steering_rad: f64) -> f64 {
+        libm::tan(steering_rad) / self.wheelbase_m
+    }
+}
+
+impl Motor {
+    /// The slowest speed at which the motor pulls.
+    pub fn min_speed_mps(&self) -> f64 {
+        self.min_erpm / self.erpm_per_mps.abs()
+    }
+
+    /// The controller's own timeout. What it says outranks what the file says.
+    pub fn timeout(&self, read_back: Option<MotorTimeout>) -> Option<MotorTimeout> {
+        read_back
+            .or(self.confirmed_timeout.as_ref().map(|it| MotorTimeout::new(it.after_ms, it.brake_current_a)))
+    }
+
+    /// The servo's position for a steering angle, within its travel.
+    pub fn servo(&self, steering_rad: f64) -> f64 {
+        (self.servo_centre + self.servo_per_rad * steering_rad).clamp(self.servo_min, self.servo_max)
+    }
+
+    /// The steering angle at a servo position.
+    pub fn steering_rad(&self, servo: f64) -> f64 {
+        (servo - self.servo_centre) / self.servo_per_rad
+    }
+}
+
+impl Gnss {
+    /// The antenna, seen from the rear axle.
+    pub fn antenna(&self) -> Point {
+        Point::new(self.antenna_m[0], self.antenna_m[1])
+    }
+}
+
+impl Config {
+    /// The control period.
+    pub fn period(&self) -> Duration {
+        Duration::from_secs(1) / self.control.rate_hz
+    }
+
+    /// The serial ports that it names.
+    pub fn ports(&self) -> Vec<(Role, &Path)> {
+        let ports = [
+            Some(&self.motor.port),
+            Some(&self.gnss.port),
+            self.imu.as_ref().map(|imu| &imu.port),
+            self.lidar.as_ref().map(|lidar| &lidar.port),
+            self.radio.as_ref().map(|radio| &radio.port),
+            self.corrections.as_ref().and_then(|corrections| corrections.port.as_ref()),
+        ];
+        Role::ALL.into_iter().zip(ports).filter_map(|(role, port)| Some((role, port?.as_path()))).collect()
+    }
+
+    /// The steering angle that both the limit and the servo's travel allow, either way.
+    pub fn steering_rad(&self) -> f64 {
+        let reach = |servo| self.motor.steering_rad(servo).abs();
+        self.limits.steering_rad.min(reach(self.motor.servo_min)).min(reach(self.motor.servo_max))
+    }
+
+    /// The radius of the tightest circle that the body's centre can drive.
+    pub fn turning_radius_m(&self) -> f64 {
+        libm::hypot(1.0 / self.vehicle.curvature(self.steering_rad()), self.vehicle.centre().x)
+    }
+
+    /// How far the vehicle can be from the route with all of its width in the corridor.
+    pub fn room_m(&self) -> f64 {
+        (self.route.corridor_m - self.vehicle.width_m) / 2.0
+    }
+
+    /// The speed at which it turns round.
+    pub fn shunting_mps(&self) -> f64 {
+        SHUNTING_MPS
+            .max(1.5 * self.motor.min_speed_mps())
+            .min(self.route.creep_mps)
+            .min(self.limits.reverse_mps)
+    }
+
+    /// What keeps it from turning round in its corridor, if anything does.
+    pub fn against_turning(&self) -> Option<String> {
+        // Beyond its diagonal it needs its margins, and room for legs that get somewhere.
+        let least_m =
+            (10.0 * (1.25 * libm::hypot(self.vehicle.length_m, self.vehicle.width_m) + 0.5)).ceil() / 10.0;
+        if !self.route.turn_round {
+            Some("`route.turn_round = true`".into())
+        } else if self.route.corridor_m < least_m {
+            Some(format!("a `route.corridor_m` of {least_m:.1} or more"))
+        } else {
+            let least_mps = self.motor.min_speed_mps();
+            (self.shunting_mps() <= least_mps)
+                .then(|| format!("`route.creep_mps` and `limits.reverse_mps` above {least_mps:.2}"))
+        }
+    }
+
+    /// The vehicle as the driver knows it.
+    pub fn driven_vehicle(&self) -> Vehicle {
+        let (body, limits, mut vehicle) = (&self.vehicle, &self.limits, Vehicle::tenth_scale());
+        (vehicle.length_m, vehicle.width_m, vehicle.wheelbase_m) =
+            (body.length_m, body.width_m, body.wheelbase_m);
+        vehicle.rear_axle_to_centre_m = body.centre().x;
+        vehicle.max_steering_rad = self.steering_rad();
+        vehicle.max_steering_rate_radps = limits.steering_rate_radps;
+        (vehicle.min_speed_mps, vehicle.max_speed_mps) = (-limits.reverse_mps, limits.speed_mps);
+        vehicle.max_acceleration_mps2 = limits.braking_mps2;
+        vehicle.power_limit_speed_mps = limits.speed_mps;
+        vehicle
+    }
+}

@@ -1,0 +1,173 @@
+//! Turning round on an open course: back and forth at full lock, within the corridor and the fence.
+
+use std::f64::consts::{PI, TAU};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use taktboard::{Context, Time};
+use taktboard_world::{Point, Traffic, wrap_angle};
+
+use super::Navigator;
+use super::briefing::CONFIDENCE;
+use crate::safety::{Fence, Request};
+use crate::{Estimate, Pose};
+
+/// The driver counts a place this many lengths behind as reached.
+const BEHIND_LENGTHS: f64 = 0.8;
+/// The driver takes a vehicle that points this far off its course, and a turn ends at that.
+const ASKEW_RAD: f64 = 0.7;
+const ALIGNED_RAD: f64 = 0.1;
+const AT_REST_MPS: f64 = 0.05;
+/// From the end of a leg until the brake bites.
+const REACTION_S: f64 = 0.2;
+/// The gap left to the corridor's edge, besides the position's uncertainty.
+const MARGIN_M: f64 = 0.05;
+/// A leg that has not begun to roll in this time is blocked.
+const STARTING_S: f64 = 0.5;
+/// After two legs that each turned it less than this, it rests for so long between tries.
+const FUTILE: (f64, f64) = (0.02, 3.0);
+/// It stands while something moves this near.
+const BYSTANDER_M: f64 = 2.0;
+
+/// A turn, as others see it.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Turning {
+    /// What the motor and the servo are to do.
+    pub request: Request,
+    /// Whether it can go neither forward nor back.
+    pub hemmed_in: bool,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(super) struct Turn {
+    /// 1 to the left, -1 to the right.
+    side: f64,
+    /// 1 forward, -1 back.
+    gear: f64,
+    phase: Phase,
+    since: Time,
+    futile_legs: u8,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+enum Phase {
+    /// It stands while the servo goes to full lock.
+    Steering,
+    Rolling {
+        from_rad: f64,
+    },
+    Ending,
+}
+
+impl Navigator {
+    /// A vehicle that was stopped part-way through a turn completes it.
+    pub(super) fn straighten(&mut self, estimate: &Estimate, now: Time) {
+        let askew = estimate.heading_error_rad.is_some() && self.error_rad(estimate).abs() > ASKEW_RAD;
+        if askew && self.way_back.is_some() {
+            self.begin_turn(estimate, now);
+        }
+    }
+
+    /// Stops and turns if the target lies behind.
+    pub(super) fn turn_round(&mut self, estimate: &Estimate, arrived: bool, cx: &Context) {
+        let able = self.way_back.is_some() && self.memory.engaged && self.memory.located;
+        let behind_m = self.as_driven(self.memory.progress.along_m).1 - self.as_driven(self.target_m()).1;
+        let passed = behind_m > BEHIND_LENGTHS * self.config.vehicle.length_m && !arrived;
+        self.memory.must_turn = able && passed && self.memory.turn.is_none();
+        if self.memory.must_turn
+            && !self.memory.progress.paused
+            && estimate.state.speed_mps.abs() < AT_REST_MPS
+        {
+            self.memory.progress.backward ^= true;
+            self.begin_turn(estimate, cx.now());
+        }
+        let next = self.memory.turn.filter(|_| able).and_then(|turn| self.shunt(turn, estimate, cx));
+        (self.memory.turn, self.memory.progress.turning) = next.unzip();
+    }
+
+    /// How far left of the vehicle's heading the course runs.
+    fn error_rad(&self, estimate: &Estimate) -> f64 {
+        let (course, along_m) = self.as_driven(self.memory.progress.along_m);
+        wrap_angle(course.pose(along_m).heading_rad - estimate.state.heading_rad)
+    }
+
+    /// It turns the shorter way, or else towards the middle of the corridor.
+    fn begin_turn(&mut self, estimate: &Estimate, now: Time) {
+        let (error_rad, middle) =
+            (self.error_rad(estimate), self.course.pose(self.memory.progress.along_m).position);
+        let left_m = Point::unit(estimate.state.heading_rad).cross(middle - estimate.state.position);
+        let side = if error_rad.abs() < PI - ASKEW_RAD { error_rad } else { left_m }.signum();
+        self.memory.turn = Some(Turn { side, gear: 1.0, phase: Phase::Steering, since: now, futile_legs: 0 });
+    }
+
+    /// `None` once it stands and faces its way.
+    fn shunt(&self, mut turn: Turn, estimate: &Estimate, cx: &Context) -> Option<(Turn, Turning)> {
+        let (config, progress, heading_rad) =
+            (&self.config, &self.memory.progress, estimate.state.heading_rad);
+        let (at_rest, elapsed_s) =
+            (estimate.state.speed_mps.abs() < AT_REST_MPS, cx.now().since(turn.since).as_secs_f64());
+        let to_turn_rad = (turn.side * self.error_rad(estimate)).rem_euclid(TAU);
+        let holds = progress.paused
+            || progress.unsure
+            || cx.read(self.driver.traffic).is_some_and(|traffic| self.has_bystander(traffic, estimate));
+        let blocked =
+            at_rest && elapsed_s > STARTING_S && cx.read(self.board.verdict).is_some_and(|it| it.obstacle);
+        let swing_s = 2.0 * config.steering_rad() / config.limits.steering_rate_radps
+            + 3.0 * config.vehicle.steering_lag_s;
+        let hemmed_in = turn.futile_legs >= 2;
+        let next = match turn.phase {
+            Phase::Ending if at_rest && elapsed_s > swing_s => return None,
+            Phase::Ending => None,
+            _ if !(ALIGNED_RAD..1.5 * PI).contains(&to_turn_rad) => Some(Phase::Ending),
+            _ if holds => Some(Phase::Steering),
+            Phase::Steering if at_rest && elapsed_s > swing_s + if hemmed_in { FUTILE.1 } else { 0.0 } => {
+                Some(Phase::Rolling { from_rad: heading_rad })
+            }
+            Phase::Rolling { from_rad } if blocked || !self.has_room(&turn, estimate) => {
+                let futile = wrap_angle(heading_rad - from_rad).abs() < FUTILE.0;
+                turn.futile_legs = if futile { turn.futile_legs.saturating_add(1) } else { 0 };
+                turn.gear = -turn.gear;
+                Some(Phase::Steering)
+            }
+            Phase::Steering | Phase::Rolling { .. } => None,
+        };
+        if let Some(phase) = next {
+            (turn.phase, turn.since) = (phase, cx.now());
+        }
+        let steering_rad = turn.side * turn.gear * config.steering_rad();
+        let request = match turn.phase {
+            Phase::Steering => Request { speed_mps: 0.0, steering_rad },
+            Phase::Rolling { .. } => Request { speed_mps: turn.gear * config.shunting_mps(), steering_rad },
+            Phase::Ending => Request::default(),
+        };
+        Some((turn, Turning { request, hemmed_in }))
+    }
+
+    fn has_bystander(&self, traffic: &Traffic, estimate: &Estimate) -> bool {
+        let mut movers = traffic.objects.iter().filter(|object| object.speed_mps.is_some_and(|it| it > 0.0));
+        movers.any(|it| {
+            it.body.centre.distance(estimate.state.position) < BYSTANDER_M + self.config.vehicle.length_m
+        })
+    }
+
+    /// Whether it could still stop with every corner in bounds. One that is outside may come in.
+    fn has_room(&self, turn: &Turn, estimate: &Estimate) -> bool {
+        let (config, body, state) = (&self.config, &self.config.vehicle, &estimate.state);
+        let speed_mps = config.shunting_mps();
+        let stopping_m = speed_mps * (REACTION_S + speed_mps / (2.0 * config.limits.braking_mps2));
+        let position = state.position - Point::unit(state.heading_rad) * body.centre().x;
+        let now = Pose { position, heading_rad: state.heading_rad };
+        let turn_rad = turn.side * stopping_m * body.curvature(config.steering_rad());
+        let stopped = now.advanced(turn.gear * stopping_m, turn_rad);
+
+        let (along_m, span_m) = (self.memory.progress.along_m, config.route.corridor_m + body.length_m);
+        let off_m = |point| self.course.nearest_within(point, along_m - span_m..along_m + span_m).off_m;
+        let edge_m = config.route.corridor_m / 2.0 - MARGIN_M - CONFIDENCE * estimate.position_error_m;
+        let fence = Fence::new(config, self.course.origin);
+        let ends = [body.front_m(), -body.rear_overhang_m];
+        ends.into_iter().flat_map(|x| [-0.5, 0.5].map(|y| Point::new(x, y * body.width_m))).all(|corner| {
+            let (from, to) = (now.outward(corner), stopped.outward(corner));
+            off_m(to) <= edge_m.max(off_m(from)) && (fence.contains(to) || !fence.contains(from))
+        })
+    }
+}
