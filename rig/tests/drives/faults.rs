@@ -25,7 +25,7 @@ fn devices() {
     // Telemetry is polled every 20 ms, and a covered lidar shows it within a turn and a quarter.
     for (fault, reason, unseen_s, timeout_s) in [
         ("radio:off", Reason::RadioLost, 0.0, 0.2),
-        ("radio:preset", Reason::SwitchedOff, 0.01, 0.0),
+        ("radio:preset", Reason::RadioLost, 0.01, 0.0),
         ("radio:unplug", Reason::RadioLost, 0.0, 0.2),
         ("radio:stall", Reason::RadioLost, 0.0, 0.2),
         ("radio:corrupt", Reason::RadioLost, 0.0, 0.2),

@@ -133,3 +133,14 @@ fn home_and_stops_are_not_mistaken_for_an_earlier_pass() {
         "{summary}"
     );
 }
+
+#[test]
+fn a_vehicle_that_is_faster_than_it_thinks_still_ends_at_its_goal() {
+    let square = [(0.0, 0.0), (8.0, 0.0), (8.0, 6.0), (-4.0, 6.0), (-4.0, 0.0), (0.0, 0.0)];
+    for points in [&square[..3], &square] {
+        let mut trial = Trial::new(Blueprint { route: route(points.iter().copied()), ..blueprint(&[]) });
+        (trial.script.truth.motor.erpm_per_mps, trial.script.truth.vehicle.speed_lag_s) = (3800.0, 0.4);
+        let summary = trial.run();
+        assert!(summary.outcome == Outcome::Goal && summary.distance_m < 37.0, "{summary}");
+    }
+}

@@ -186,6 +186,24 @@ mod tests {
     use super::*;
 
     #[test]
+    fn the_template_shows_every_key() {
+        let uncommented = |line: &'static str| {
+            line.strip_prefix("# ")
+                .filter(|rest| rest.parse::<toml_edit::DocumentMut>().is_ok())
+                .unwrap_or(line)
+        };
+        let text = super::super::TEMPLATE.lines().map(uncommented).collect::<Vec<_>>().join("\n");
+        let shown: serde_json::Value = toml_edit::de::from_str(&text).unwrap();
+        let tables = serde_json::to_value(toml_edit::de::from_str::<Config>(&text).unwrap()).unwrap();
+        for (table, keys) in tables.as_object().unwrap() {
+            assert!(!shown[table].is_null(), "{table}");
+            for (key, _) in keys.as_object().into_iter().flatten() {
+                assert!(!shown[table][key].is_null(), "{table}.{key}");
+            }
+        }
+    }
+
+    #[test]
     fn every_number_of_the_file_has_a_range() {
         let config = Config::parse(super::super::TEMPLATE, "robot.toml".as_ref()).unwrap();
         let tables = serde_json::to_value(config).unwrap();

@@ -51,7 +51,9 @@ impl Navigator {
         }
         // Until it is told of the place, the driver follows its road, lap after lap and past any earlier pass.
         let order = match progress.errand {
-            _ if progress.paused || !engaged || must_turn || turn.is_some() => Order::Pause,
+            _ if progress.paused || !engaged || must_turn || turn.is_some() || self.has_overshot() => {
+                Order::Pause
+            }
             Some(_) if !self.passes_earlier(course, along_m, target_m) => {
                 Order::Visit(course.pose(target_m).position)
             }

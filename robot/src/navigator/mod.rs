@@ -151,9 +151,9 @@ impl Module for Navigator {
         }
         self.watch_battery(cx);
 
-        let arrived =
-            cx.read(self.driver.situation).is_some_and(|it| it.hindrance == Some(Hindrance::Arrived));
         self.count_laps();
+        let arrived = self.has_overshot()
+            || cx.read(self.driver.situation).is_some_and(|it| it.hindrance == Some(Hindrance::Arrived));
         let at_goal = auto && arrived && estimate.state.speed_mps < STANDING_MPS && self.is_at_goal();
         let finished = at_goal && !self.begin_next_leg();
         self.memory.progress.finished = finished;
@@ -249,6 +249,15 @@ impl Navigator {
         let progress = &self.memory.progress;
         !matches!(progress.errand, Some(Errand::Visit(_)))
             && (self.target_m() - progress.along_m).abs() < self.reach_m()
+    }
+
+    /// A vehicle that brakes worse than its file says rolls through the driver's destination. It stops there all the same.
+    fn has_overshot(&self) -> bool {
+        let ((course, along_m), (_, target_m)) =
+            (self.as_driven(self.memory.progress.along_m), self.as_driven(self.target_m()));
+        // No place on an open course lies beyond its end.
+        let is_off_the_end = !course.closed && along_m > course.length_m() - 1e-6;
+        self.is_at_goal() && (is_off_the_end || along_m > target_m + self.config.vehicle.length_m / 2.0)
     }
 
     /// At either end of an open course: whether its laps call for driving on.

@@ -95,7 +95,9 @@ impl Course {
                 .map(|lack| format!("a route that is a loop or, to turn round on an open one, {lack}")),
         };
         if tangled > 0 {
-            course.notes.push(format!("{tangled} points are left out, where it turns back on the spot"));
+            course
+                .notes
+                .push(format!("it turns back on the spot: {tangled} of its {count} points are left out"));
         }
         if let Some(lack) = course.no_way_back.as_ref().filter(|_| config.route.laps > 1) {
             course.notes.push(format!("only one lap is driven: more need {lack}"));
