@@ -29,7 +29,8 @@ pub(crate) fn install(system: &mut System, board: Board, config: &Config, driver
         } else if let Some(command) =
             cx.read(driver.command).filter(|command| cx.read(passed) != Some(command))
         {
-            cx.write(board.request, set_points(command, control_s, &config));
+            let wheel_scale = cx.read(board.estimate).map_or(1.0, |estimate| estimate.wheel_scale);
+            cx.write(board.request, set_points(command, control_s, wheel_scale, &config));
             cx.write(passed, *command);
         }
         Ok(())
@@ -40,9 +41,11 @@ pub(crate) fn install(system: &mut System, board: Board, config: &Config, driver
 
 /// A command holds the speed and angle that the driver wants after `control_s`. An actuator that lags
 /// gets there only if it is asked for more.
-fn set_points(command: &Command, control_s: f64, config: &Config) -> Request {
+fn set_points(command: &Command, control_s: f64, wheel_scale: f64, config: &Config) -> Request {
     let (acceleration_mps2, least_mps) = (command.input.acceleration_mps2, config.motor.min_speed_mps());
     let speed_mps = command.speed_mps + acceleration_mps2 * (config.vehicle.speed_lag_s - control_s).max(0.0);
+    // The driver starts from the true speed, so a wrong gain would otherwise compound.
+    let speed_mps = speed_mps / wheel_scale;
     let starts = acceleration_mps2 > LEAST_ACCELERATION_MPS2;
     Request {
         speed_mps: if starts && speed_mps < STARTING_MARGIN * least_mps {

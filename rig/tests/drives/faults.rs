@@ -38,7 +38,6 @@ fn devices() {
         ("lidar:stall", Reason::LidarSilent, 0.0, 0.3),
         ("lidar:cover", Reason::LidarBlind, 0.125, 0.0),
         ("motor:mute", Reason::MotorSilent, 0.0, 0.3),
-        ("motor:block", Reason::Stuck, 0.02, 3.0),
         ("motor:fault", Reason::MotorFault, 0.02, 0.0),
         ("motor:kill", Reason::MotorKilled, 0.02, 0.0),
         ("battery:critical", Reason::BatteryCritical, 0.02, 0.5),
@@ -48,6 +47,13 @@ fn devices() {
         assert_brakes(&summary, AT_S + unseen_s, timeout_s, fault);
         assert!(summary.time_s > 11.0, "the device has been back for a while");
     }
+}
+
+#[test]
+fn wheels_that_are_held() {
+    let summary = Trial::sample().fault("motor:block@6s").run();
+    assert_eq!(*summary.reasons, [Reason::Stuck]);
+    assert_brakes(&summary, AT_S + 0.02, 3.0, "stuck");
 }
 
 #[test]

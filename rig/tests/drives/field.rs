@@ -135,12 +135,24 @@ fn home_and_stops_are_not_mistaken_for_an_earlier_pass() {
 }
 
 #[test]
-fn a_vehicle_that_is_faster_than_it_thinks_still_ends_at_its_goal() {
-    let square = [(0.0, 0.0), (8.0, 0.0), (8.0, 6.0), (-4.0, 6.0), (-4.0, 0.0), (0.0, 0.0)];
-    for points in [&square[..3], &square] {
-        let mut trial = Trial::new(Blueprint { route: route(points.iter().copied()), ..blueprint(&[]) });
-        (trial.script.truth.motor.erpm_per_mps, trial.script.truth.vehicle.speed_lag_s) = (3800.0, 0.4);
-        let summary = trial.run();
-        assert!(summary.outcome == Outcome::Goal && summary.distance_m < 37.0, "{summary}");
+fn a_wrong_wheel_gain_does_not_change_the_cruising_speed() {
+    for erpm_per_mps in [3400.0, 6200.0] {
+        let summary = Trial::sample().with(|script| script.truth.motor.erpm_per_mps = erpm_per_mps).run();
+        assert!(
+            summary.outcome == Outcome::Goal && summary.mean_speed_mps > 1.7 && summary.top_speed_mps < 2.2,
+            "{summary:?}"
+        );
+    }
+}
+
+#[test]
+fn a_vehicle_that_rolls_through_its_goal_ends_its_drive() {
+    for (route, length_m) in [(route([(0.0, 0.0), (11.0, 0.0)]), 11.0), (blueprint(&[]).route, 66.0)] {
+        let trial = Trial::new(Blueprint { route, ..blueprint(&[]) });
+        let summary = trial.with(|script| script.truth.vehicle.speed_lag_s = 0.6).run();
+        assert!(
+            summary.outcome == Outcome::Goal && (0.5..1.5).contains(&(summary.distance_m - length_m)),
+            "{summary}"
+        );
     }
 }

@@ -52,6 +52,8 @@ pub struct Estimate {
     pub position_error_m: f64,
     /// The heading's standard deviation, once there is a heading.
     pub heading_error_rad: Option<f64>,
+    /// The true speed over that which `motor.erpm_per_mps` gives.
+    pub wheel_scale: f64,
     /// When the last fix arrived that was believed.
     pub fixed_at: Time,
     /// The kind of the last fix.
@@ -281,6 +283,7 @@ impl Estimator {
             place: self.memory.far_off.unwrap_or(self.memory.origin?.from_map(position)),
             position_error_m,
             heading_error_rad: aligned.then(|| filter.heading_error_rad()),
+            wheel_scale: filter.wheel_scale(),
             fixed_at: *fixed_at,
             quality: error.quality,
             outliers: *outliers,

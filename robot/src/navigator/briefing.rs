@@ -43,7 +43,7 @@ impl Navigator {
 
     pub(super) fn tell_driver(&mut self, estimate: &Estimate, cx: &mut Context) -> Outcome {
         let mut top_mps = self.top_speed_mps(estimate);
-        let Memory { progress, engaged, must_turn, turn, told, .. } = self.memory;
+        let Memory { progress, engaged, overshot, must_turn, turn, told, .. } = self.memory;
         let ((course, along_m), (_, target_m)) =
             (self.as_driven(progress.along_m), self.as_driven(self.target_m()));
         if let Some(traffic) = cx.read(self.driver.traffic) {
@@ -51,9 +51,7 @@ impl Navigator {
         }
         // Until it is told of the place, the driver follows its road, lap after lap and past any earlier pass.
         let order = match progress.errand {
-            _ if progress.paused || !engaged || must_turn || turn.is_some() || self.has_overshot() => {
-                Order::Pause
-            }
+            _ if progress.paused || !engaged || must_turn || turn.is_some() || overshot => Order::Pause,
             Some(_) if !self.passes_earlier(course, along_m, target_m) => {
                 Order::Visit(course.pose(target_m).position)
             }

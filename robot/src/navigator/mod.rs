@@ -89,6 +89,8 @@ struct Memory {
     /// Of an open course.
     laps_done: u32,
     battery_good: Time,
+    /// Whether it has rolled through its goal, as it does if it brakes worse than its file says. It stops all the same.
+    overshot: bool,
     /// Whether it is stopping in order to turn round.
     must_turn: bool,
     turn: Option<Turn>,
@@ -151,15 +153,20 @@ impl Module for Navigator {
         }
         self.watch_battery(cx);
 
-        self.count_laps();
-        let arrived = self.has_overshot()
-            || cx.read(self.driver.situation).is_some_and(|it| it.hindrance == Some(Hindrance::Arrived));
-        let at_goal = auto && arrived && estimate.state.speed_mps < STANDING_MPS && self.is_at_goal();
+        if !self.memory.overshot {
+            self.count_laps();
+        }
+        let overshot = auto && (self.memory.overshot || self.is_past_goal());
+        let arrived =
+            cx.read(self.driver.situation).is_some_and(|it| it.hindrance == Some(Hindrance::Arrived));
+        let at_goal =
+            auto && estimate.state.speed_mps < STANDING_MPS && (overshot || arrived && self.is_at_goal());
         let finished = at_goal && !self.begin_next_leg();
+        self.memory.overshot = overshot && (finished || !at_goal);
         self.memory.progress.finished = finished;
         self.memory.done |= finished;
         self.memory.errand_done |= finished;
-        self.turn_round(estimate, arrived, cx);
+        self.turn_round(estimate, arrived || overshot, cx);
         self.tell_driver(estimate, cx)?;
         cx.write(self.board.progress, self.memory.progress);
         Ok(())
@@ -190,6 +197,7 @@ impl Navigator {
     }
 
     fn obey(&mut self, instruction: Instruction) {
+        self.memory.overshot &= instruction == Instruction::Pause;
         let progress = &mut self.memory.progress;
         let errand = match instruction {
             Instruction::Pause => return progress.paused = true,
@@ -251,8 +259,7 @@ impl Navigator {
             && (self.target_m() - progress.along_m).abs() < self.reach_m()
     }
 
-    /// A vehicle that brakes worse than its file says rolls through the driver's destination. It stops there all the same.
-    fn has_overshot(&self) -> bool {
+    fn is_past_goal(&self) -> bool {
         let ((course, along_m), (_, target_m)) =
             (self.as_driven(self.memory.progress.along_m), self.as_driven(self.target_m()));
         // No place on an open course lies beyond its end.

@@ -69,6 +69,7 @@ impl Bench {
             place: ORIGIN,
             position_error_m: 0.02,
             heading_error_rad: Some(0.01),
+            wheel_scale: 1.0,
             fixed_at: Time::ZERO,
             quality: FixQuality::RtkFixed,
             outliers: 0,
