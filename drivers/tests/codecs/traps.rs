@@ -21,6 +21,15 @@ fn hear<C: Codec>(codec: &mut C, frame: &[u8]) -> Option<C::Reading> {
 }
 
 #[test]
+fn nmea_gives_the_height_above_the_ellipsoid() {
+    let mut heights = Vec::new();
+    let mut decoder = Decoder::new(Nmea::default());
+    decoder.push(b"$GPGGA,120000,4830.00,N,00915.00,E,4,12,0.8,300,M,48,M,,*42\r\n", |_| {});
+    decoder.finish(|fix| heights.push(fix.height_m));
+    assert_eq!(heights, [Some(348.0)]);
+}
+
+#[test]
 fn nmea_trusts_only_real_fixes() {
     for text in [
         "GPGGA,120000,4830.0,N,00915.0,E,0,00,,,M,,M,,",
@@ -125,7 +134,7 @@ fn vesc_refuses_firmware_with_other_command_ids() {
     let mut vesc = Vesc::default();
     hear(&mut vesc, &frames::vesc(&[0, 3, 6]));
     assert!(!vesc.accepts_commands());
-    assert!(said(&mut vesc, 0).unwrap_err().0.contains("3.06"));
+    assert!(said(&mut vesc, 0).unwrap_err().to_string().contains("3.06"));
     assert_eq!(hear(&mut vesc, &frames::vesc_values(1, 73)), None);
 }
 
