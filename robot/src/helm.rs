@@ -1,5 +1,5 @@
-//! Turns the driver's commands into set points for a motor and a servo that lag, and creeps while there
-//! is no heading to drive by.
+//! Turns the driver's commands into set points for a motor and a servo that lag, creeps while there
+//! is no heading to drive by, and passes on the legs of a turn.
 
 use taktboard::{Context, Entry, System};
 use taktboard_driving::Driver;
@@ -24,10 +24,13 @@ pub(crate) fn install(system: &mut System, board: Board, config: &Config, driver
             let waits = cx.read(board.progress).is_none_or(|progress| progress.paused || progress.unsure);
             let speed_mps = if waits { 0.0 } else { config.route.creep_mps };
             cx.write(board.request, Request { speed_mps, steering_rad: 0.0 });
+        } else if let Some(turning) = cx.read(board.progress).and_then(|progress| progress.turning) {
+            cx.write(board.request, turning.request);
         } else if let Some(command) =
             cx.read(driver.command).filter(|command| cx.read(passed) != Some(command))
         {
-            cx.write(board.request, set_points(command, control_s, &config));
+            let wheel_scale = cx.read(board.estimate).map_or(1.0, |estimate| estimate.wheel_scale);
+            cx.write(board.request, set_points(command, control_s, wheel_scale, &config));
             cx.write(passed, *command);
         }
         Ok(())
@@ -38,15 +41,18 @@ pub(crate) fn install(system: &mut System, board: Board, config: &Config, driver
 
 /// A command holds the speed and angle that the driver wants after `control_s`. An actuator that lags
 /// gets there only if it is asked for more.
-fn set_points(command: &Command, control_s: f64, config: &Config) -> Request {
+fn set_points(command: &Command, control_s: f64, wheel_scale: f64, config: &Config) -> Request {
     let (acceleration_mps2, least_mps) = (command.input.acceleration_mps2, config.motor.min_speed_mps());
     let speed_mps = command.speed_mps + acceleration_mps2 * (config.vehicle.speed_lag_s - control_s).max(0.0);
+    // The driver starts from the true speed, so a wrong gain would otherwise compound.
+    let speed_mps = speed_mps / wheel_scale;
     let starts = acceleration_mps2 > LEAST_ACCELERATION_MPS2;
     Request {
         speed_mps: if starts && speed_mps < STARTING_MARGIN * least_mps {
             STARTING_MARGIN * least_mps
         } else {
-            speed_mps
+            // Braking is no request to reverse. Unlike `max`, this lets the safety layer see a NaN.
+            speed_mps.clamp(0.0, f64::INFINITY)
         },
         steering_rad: command.steering_rad
             + command.input.steering_rate_radps * (config.vehicle.steering_lag_s - control_s).max(0.0),

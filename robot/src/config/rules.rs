@@ -2,7 +2,7 @@
 
 use taktboard_society::{Rules, check_name};
 
-use super::Config;
+use super::{Config, GnssProtocol};
 use crate::Place;
 use crate::safety::timeout_brakes;
 
@@ -139,7 +139,7 @@ fn motion(config: &Config, found: &mut Conflicts) {
     found.demand(speeds.contains(&route.cruise_mps), "route.cruise_mps", &rule);
     found.demand(route.creep_m == 0.0 || speeds.contains(&route.creep_mps), "route.creep_mps", &rule);
     let rule = "have `after_ms` from 1 to 300, and a `brake_current_a` of 1 or more";
-    found.demand(motor.confirmed_timeout.is_none_or(timeout_brakes), "motor.confirmed_timeout", rule);
+    found.demand(motor.timeout(None).is_none_or(timeout_brakes), "motor.confirmed_timeout", rule);
 }
 
 fn devices(config: &Config, found: &mut Conflicts) {
@@ -152,6 +152,13 @@ fn devices(config: &Config, found: &mut Conflicts) {
         "lidar.position_m",
         &rule,
     );
+    // NAV-PVT, or GGA and RMC, at ten bits a byte and with a tenth to spare.
+    let least_baud =
+        config.gnss.rate_hz * 11 * if config.gnss.protocol == GnssProtocol::Ubx { 100 } else { 150 };
+    let rule = format!(
+        "be at least {least_baud} to carry `gnss.rate_hz`. Lower that, or speed up the receiver's port"
+    );
+    found.demand(config.gnss.baud.is_none_or(|baud| baud >= least_baud), "gnss.baud", rule);
     if let Some(radio) = &config.radio {
         let (steering, throttle) = (radio.steering_channel, radio.throttle_channel);
         found.demand(steering != throttle, "radio.throttle_channel", "differ from `steering_channel`");
@@ -179,6 +186,24 @@ fn devices(config: &Config, found: &mut Conflicts) {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_template_shows_every_key() {
+        let uncommented = |line: &'static str| {
+            line.strip_prefix("# ")
+                .filter(|rest| rest.parse::<toml_edit::DocumentMut>().is_ok())
+                .unwrap_or(line)
+        };
+        let text = super::super::TEMPLATE.lines().map(uncommented).collect::<Vec<_>>().join("\n");
+        let shown: serde_json::Value = toml_edit::de::from_str(&text).unwrap();
+        let tables = serde_json::to_value(toml_edit::de::from_str::<Config>(&text).unwrap()).unwrap();
+        for (table, keys) in tables.as_object().unwrap() {
+            assert!(!shown[table].is_null(), "{table}");
+            for (key, _) in keys.as_object().into_iter().flatten() {
+                assert!(!shown[table][key].is_null(), "{table}.{key}");
+            }
+        }
+    }
 
     #[test]
     fn every_number_of_the_file_has_a_range() {
