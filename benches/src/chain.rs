@@ -59,6 +59,7 @@ struct Stage {
 }
 
 impl Module for Stage {
+    #[inline]
     fn activate(&mut self, cx: &mut Context<'_>) -> Outcome {
         let count = 1 + self.input.and_then(|input| cx.read(input)).map_or(0, |packet| packet.count);
         let new = || Packet { count, filling: vec![1; self.filling] };

@@ -23,6 +23,7 @@ pub(crate) fn empty_slot<T: Send + Sync + 'static>() -> Shared {
     Arc::new(None::<T>)
 }
 
+#[inline]
 pub(crate) fn peek<T: 'static>(slot: &Shared) -> &T {
     slot.downcast_ref::<Option<T>>().and_then(Option::as_ref).expect("the handle belongs to another system")
 }

@@ -22,6 +22,7 @@ pub(super) struct Authorship {
 
 impl Board {
     /// Whether every queue still has room for what the frame pushes.
+    #[inline]
     pub fn has_room_for(&self, frame: &Frame) -> bool {
         let mut queues = frame.modification.writes.iter().filter(|port| port.is_queue);
         queues.all(|port| port.staged.len() <= self.cells[port.entry].room())

@@ -79,15 +79,19 @@ impl Control {
         self.wiring.jobs[job].takes.iter().any(waits)
     }
 
-    #[inline]
+    #[inline(always)]
     fn guard_holds(&mut self, job: usize, now: Time) -> bool {
+        self.jobs[job].guards.is_empty() || self.ask_guards(job, now)
+    }
+
+    fn ask_guards(&mut self, job: usize, now: Time) -> bool {
         let (guards, cells) = (&self.jobs[job].guards, &self.board.cells);
-        guards.is_empty()
-            || contain(|| guards.iter().all(|guard| (guard.holds)(cells[guard.entry].current())))
-                .unwrap_or_else(|| {
-                    self.report(self.wiring.jobs[job].members[0], Event::GuardPanicked(panic_message()), now);
-                    false
-                })
+        contain(|| guards.iter().all(|guard| (guard.holds)(cells[guard.entry].current()))).unwrap_or_else(
+            || {
+                self.report(self.wiring.jobs[job].members[0], Event::GuardPanicked(panic_message()), now);
+                false
+            },
+        )
     }
 
     /// The best idle member whose budget fits the deadline. If no budget fits, the smallest has to do.

@@ -14,10 +14,7 @@ pub(crate) trait Body: Send {
     fn run(&mut self, cx: &mut Context<'_>) -> Outcome;
 
     /// Fetches its state and the start of its code into the cache.
-    fn warm(&self) {
-        prefetch(self);
-        prefetch_code(Self::run as *const u8);
-    }
+    fn warm(&self) {}
 
     fn save(&self, _: &mut Saved) {}
 
@@ -46,6 +43,12 @@ impl<M: Module> Body for ModuleBody<M> {
             self.0.inhibited(cause);
         }
         outcome
+    }
+
+    fn warm(&self) {
+        prefetch(self);
+        prefetch_code(Self::run as *const u8);
+        prefetch_code(M::activate as *const u8);
     }
 
     fn save(&self, saved: &mut Saved) {

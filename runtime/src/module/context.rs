@@ -60,6 +60,7 @@ impl<'a> Context<'a> {
     }
 
     /// The entry's value in the snapshot: `None` before its first write and after it has expired.
+    #[inline]
     #[track_caller]
     pub fn read<T: Value>(&self, entry: Entry<T>) -> Option<&'a T> {
         self.held(self.own(entry.0)).map(|held| peek(&held.value))
@@ -72,6 +73,7 @@ impl<'a> Context<'a> {
     }
 
     /// Sets the entry's next value. The last write of an activation counts.
+    #[inline]
     #[track_caller]
     pub fn write<T: Value>(&mut self, entry: Entry<T>, value: T) {
         self.own_port(entry.0).replace(|slot| *slot = Some(value));
@@ -79,6 +81,7 @@ impl<'a> Context<'a> {
 
     /// Like [`write`](Self::write), but reuses memory: `fill` gets some old value of this entry, or one
     /// from `new`, and must overwrite all of it. What it leaves in place differs from run to run.
+    #[inline]
     #[track_caller]
     pub fn write_in_place<T: Value>(
         &mut self,

@@ -1,4 +1,4 @@
-//! Builds `takt` and the peers, all with the root workspace's release profile.
+//! Builds `takt` and the peers.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -23,15 +23,12 @@ impl Programs {
             ensure!(takt.is_file(), "--takt: {} is not a file", takt.display());
             paths.insert("takt".to_owned(), takt.canonicalize()?);
         } else if contenders.iter().any(|contender| contender.is_ours()) {
-            paths.extend(cargo_build(ROOT_WORKSPACE, &["--package=takt".to_owned()])?);
+            paths.extend(cargo_build(ROOT_WORKSPACE, &["--package=takt"])?);
         }
         if contenders.iter().any(|contender| matches!(contender.program(), Program::Peer(..))) {
-            let manifest = std::fs::read_to_string(Path::new(ROOT_WORKSPACE).join("Cargo.toml"))
-                .context("cannot read the root workspace's Cargo.toml")?;
             // Always all of them: Cargo unifies features over the packages it builds, so a subset
             // would rebuild the dependencies and measure another binary.
-            let mut arguments = ["--locked", "--workspace", "--exclude=compare"].map(String::from).to_vec();
-            arguments.extend(profile_arguments(&manifest)?);
+            let arguments = ["--locked", "--workspace", "--exclude=compare"];
             paths.extend(cargo_build(PEERS_WORKSPACE, &arguments)?);
         }
         Ok(Self(paths))
@@ -42,15 +39,7 @@ impl Programs {
     }
 }
 
-/// Cargo arguments that repeat a manifest's `[profile.release]`, less its overrides for single packages.
-fn profile_arguments(manifest: &str) -> Result<Vec<String>> {
-    let manifest: toml::Table = manifest.parse()?;
-    let release = manifest.get("profile").and_then(|profiles| profiles.get("release")?.as_table());
-    let settings = release.into_iter().flatten().filter(|(_, value)| !value.is_table());
-    Ok(settings.map(|(key, value)| format!("--config=profile.release.{key}={value}")).collect())
-}
-
-fn cargo_build(workspace: &str, arguments: &[String]) -> Result<Vec<(String, PathBuf)>> {
+fn cargo_build(workspace: &str, arguments: &[&str]) -> Result<Vec<(String, PathBuf)>> {
     #[derive(Deserialize)]
     struct Message {
         executable: Option<PathBuf>,
@@ -68,20 +57,4 @@ fn cargo_build(workspace: &str, arguments: &[String]) -> Result<Vec<(String, Pat
         serde_json::Deserializer::from_slice(&output.stdout).into_iter().collect::<Result<_, _>>()?;
     let paths = messages.into_iter().filter_map(|message| message.executable);
     Ok(paths.filter_map(|path| Some((path.file_name()?.to_str()?.to_owned(), path))).collect())
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_the_release_profile_is_passed_on() {
-        let manifest = "[profile.dev]\nopt-level = 1\n[profile.release]\ncodegen-units = 1\nlto = \"fat\"\n\
-                        [profile.release.package.takt]\nopt-level = 2";
-        assert_eq!(
-            profile_arguments(manifest).unwrap(),
-            ["--config=profile.release.codegen-units=1", "--config=profile.release.lto=\"fat\""]
-        );
-        assert!(profile_arguments("[workspace]").unwrap().is_empty());
-    }
 }
