@@ -304,16 +304,10 @@ impl Navigator {
     fn destination(&self, along_m: f64) -> Destination {
         let (end, length_m) = (self.course.pose(along_m), self.config.vehicle.length_m);
         let (centre, heading_rad, width_m) = (end.position, end.heading_rad, self.config.route.corridor_m);
-        Destination {
-            area: vec![Shape::Rectangle(taktboard_world::Rectangle {
-                centre,
-                heading_rad,
-                length_m: 1.5 * length_m,
-                width_m,
-            })],
-            heading_rad: Some(Interval::new(heading_rad - 1.2, heading_rad + 1.2)),
-            speed_mps: Some(Interval::new(-STANDING_MPS, 2.0 * STANDING_MPS)),
-            time_s: None,
-        }
+        let area = taktboard_world::Rectangle { centre, heading_rad, length_m: 1.5 * length_m, width_m };
+        let mut destination = Destination::new(vec![Shape::Rectangle(area)]);
+        destination.heading_rad = Some(Interval::new(heading_rad - 1.2, heading_rad + 1.2));
+        destination.speed_mps = Some(Interval::new(-STANDING_MPS, 2.0 * STANDING_MPS));
+        destination
     }
 }

@@ -59,7 +59,7 @@ fn more_lanelets(mut scenario: Scenario) -> Scenario {
     let originals = scenario.road.lanelets.clone();
     for (ids, shift) in copies() {
         let moved = |bound: &[Point]| bound.iter().map(|point| *point + shift).collect();
-        let renamed = |neighbour: Neighbour| Neighbour { id: neighbour.id + ids, ..neighbour };
+        let renamed = |neighbour: Neighbour| Neighbour::new(neighbour.id + ids, neighbour.same_direction);
         scenario.road.lanelets.extend(originals.iter().map(|original| {
             let mut copy = Lanelet::new(original.id + ids, moved(&original.left), moved(&original.right));
             copy.successors = original.successors.iter().map(|id| id + ids).collect();

@@ -43,7 +43,7 @@ pub fn builtin(name: &str) -> Option<Scenario> {
         // There is no room to pass a car that slows down, and later picks up speed.
         "follow" => {
             let speed_mps = |time_s: f64| (10.0 - time_s).max(5.0).max((time_s - 3.0).min(11.0));
-            let road = Road { lanelets: vec![lane(1, OWN_LANE, true)] };
+            let road = Road::new(vec![lane(1, OWN_LANE, true)]);
             (road, vec![driving(1, CAR_M, OWN_LANE, 55.0, speed_mps)], problem(14.0, 160.0, 24.0))
         }
         // A lorry has broken down in our lane, and a car comes up in the other.
@@ -101,10 +101,10 @@ fn lane(id: u64, lane: f64, our_way: bool) -> Lanelet {
 
 fn two_lanes(same_direction: bool) -> Road {
     let (mut own, mut left) = (lane(1, OWN_LANE, true), lane(2, LEFT_LANE, same_direction));
-    own.left_neighbour = Some(Neighbour { id: left.id, same_direction });
+    own.left_neighbour = Some(Neighbour::new(left.id, same_direction));
     let facing_side = if same_direction { &mut left.right_neighbour } else { &mut left.left_neighbour };
-    *facing_side = Some(Neighbour { id: own.id, same_direction });
-    Road { lanelets: vec![own, left] }
+    *facing_side = Some(Neighbour::new(own.id, same_direction));
+    Road::new(vec![own, left])
 }
 
 /// A vehicle that keeps its lane until the road ends. It comes towards us if its speed is negative.
@@ -130,11 +130,8 @@ fn problem(speed_mps: f64, goal_m: f64, within_s: f64) -> Problem {
         speed_mps,
         ..VehicleState::default()
     };
-    let destination = Destination {
-        time_s: Some(Interval::new(0.0, within_s)),
-        area: vec![Shape::Rectangle(body(GOAL_SIZE_M, OWN_LANE, goal_m))],
-        ..Destination::default()
-    };
+    let area = vec![Shape::Rectangle(body(GOAL_SIZE_M, OWN_LANE, goal_m))];
+    let destination = Destination::new(area).during(Interval::new(0.0, within_s));
     let last_step = (within_s / STEP_S).round() as usize;
     Problem { id: 100, start, mission: Mission::new(vec![destination]), last_step }
 }

@@ -2,6 +2,8 @@
 //!
 //! This crate serves the `takt` command. Its interface may change with any release.
 
+#![doc(hidden)]
+
 pub mod builtin;
 mod cause;
 pub mod commonroad;
@@ -18,7 +20,7 @@ pub mod talk;
 
 pub use cause::Cause;
 pub use conduct::Violations;
-pub use drive::{Drive, DriveError, Driven, Planning, Plugins, Settings};
+pub use drive::{Drive, DriveError, Driven, Planning, Plugins, Settings, TimedZone};
 pub use external::{LaunchError, PlannerCommand};
 pub use plot::{Moment, plot};
 pub use scenario::{Motion, Obstacle, Place, Problem, Scenario};

@@ -121,13 +121,11 @@ impl Scenario {
         let future = |&Obstacle { id, ref motion }: &Obstacle| match motion {
             Motion::Fixed(place) => Future::Fixed { id, shapes: place.shapes.clone() },
             Motion::Moving { first_step, places } => {
-                let occupancy = |(step, place): (usize, &Place)| Occupancy {
-                    time_s: self.time_s(step),
-                    shapes: place.shapes.clone(),
-                };
+                let occupancy =
+                    |(step, place): (usize, &Place)| Occupancy::new(self.time_s(step), place.shapes.clone());
                 Future::Moving { id, occupancies: (*first_step..).zip(places).map(occupancy).collect() }
             }
         };
-        Foresight { futures: self.obstacles.iter().map(future).collect() }
+        Foresight::new(self.obstacles.iter().map(future).collect())
     }
 }

@@ -40,7 +40,7 @@ fn a_file_gives_its_road_traffic_and_problem() {
     let [first, second, _] = &scenario.road.lanelets[..] else { panic!("three lanelets") };
     assert_eq!(first.right[1], Point::new(30.0, -1.75));
     assert_eq!(first.successors, [2]);
-    assert_eq!(first.left_neighbour, Some(Neighbour { id: 3, same_direction: false }));
+    assert_eq!(first.left_neighbour, Some(Neighbour::new(3, false)));
     assert_eq!(first.speed_limit_mps, Some(13.9));
 
     let ids_at = |step| scenario.obstacles_at(step).map(|(id, _)| id).collect::<Vec<_>>();

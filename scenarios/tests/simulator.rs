@@ -191,8 +191,8 @@ fn each_broken_rule_is_counted() {
     );
 
     let with_light = |offset_s| {
-        let phases = vec![Phase { red: true, duration_s: 10.0 }, Phase { red: false, duration_s: 10.0 }];
-        coast(changed(|scenario| scenario.road.lanelets[0].signal = Some(Signal { phases, offset_s })))
+        let phases = vec![Phase::new(true, 10.0), Phase::new(false, 10.0)];
+        coast(changed(|scenario| scenario.road.lanelets[0].signal = Some(Signal::new(phases, offset_s))))
     };
     assert_eq!(with_light(0.0).violations(0), Violations { red_light: 1, ..none });
     assert_eq!(with_light(10.0).violations(0), none);

@@ -67,6 +67,37 @@ fn faults_that_strike_and_those_that_do_not_are_reported() {
     assert_eq!(line["faults"][0]["module"], "plan-trajectory");
     assert_eq!(line["unstruck"][0], "planner:hang@50s");
     assert!(run.stderr.contains("never struck"));
+    let table = Desk::new().expect(0, "drive street.xml street.xml --inject plan-trajectory:panic@1s").stdout;
+    let line = table.lines().find(|line| line.starts_with("injected")).unwrap();
+    assert!(
+        line.contains("plan-trajectory: ") && line.contains("plan-fallback") && line.ends_with("(2)"),
+        "{line}"
+    );
+}
+
+#[test]
+fn a_speed_zone_slows_the_car_for_as_long_as_it_holds() {
+    let desk = Desk::new();
+    let steps = |status, zone: &str| {
+        desk.expect(status, &format!("drive street.xml --json {zone}")).lines()[0]["steps"].as_u64()
+    };
+    assert!(steps(0, "") < steps(0, "--speed-zone -5,0,500:4@0.5s+1500ms"));
+    steps(1, "--speed-zone -5,0,500:1");
+    desk.refuses("drive follow --speed-zone 100,3:5", "as in 100,3,30:5");
+}
+
+#[test]
+fn a_signal_ends_a_batch_on_the_real_clock_with_a_whole_recording() {
+    let desk = Desk::new();
+    let mut run = desk.command("drive follow blocked --clock real --jobs 1 --record runs").spawn().unwrap();
+    let has_begun = (0..600).any(|_| {
+        std::thread::sleep(std::time::Duration::from_millis(100));
+        desk.run("replay runs/follow.mcap").status == 0
+    });
+    std::process::Command::new("sh").args(["-c", &format!("kill {}", run.id())]).status().unwrap();
+    assert_eq!((has_begun, run.wait().unwrap().code()), (true, Some(1)));
+    assert_eq!(desk.expect(0, "replay runs/follow.mcap --json").lines()[0]["lacks_end"], false);
+    assert!(!desk.path("runs/blocked.mcap").exists());
 }
 
 #[test]

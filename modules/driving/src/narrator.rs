@@ -7,7 +7,7 @@ use taktboard_agent::{End, Goals, Setback};
 
 use crate::mind::{Aim, Condition, Driving, Leg};
 use crate::trajectory::Author;
-use crate::wiring::{DEADLINE, Wires};
+use crate::wiring::{DEADLINE, Driver};
 use crate::{Decision, Hindrance};
 
 const QUEUE_LENGTH: usize = 256;
@@ -22,24 +22,24 @@ struct Told {
 }
 
 struct Narrator {
-    wires: Wires,
+    driver: Driver,
     decisions: Queue<Decision>,
     told: Vec<Told>,
     time_s: f64,
 }
 
-pub(crate) fn narrate(system: &mut System, wires: Wires) -> Queue<Decision> {
+pub(crate) fn narrate(system: &mut System, driver: Driver) -> Queue<Decision> {
     let decisions = system.queue("decisions", QUEUE_LENGTH);
     system
-        .module("narrator", Narrator { wires, decisions, told: Vec::new(), time_s: 0.0 })
-        .on(wires.agent.goals)
-        .on(wires.agent.plans)
-        .on(wires.situation)
-        .on(wires.slowing)
-        .on(wires.pass)
-        .reads(wires.trajectory)
-        .reads(wires.others)
-        .reads(wires.question)
+        .module("narrator", Narrator { driver, decisions, told: Vec::new(), time_s: 0.0 })
+        .on(driver.agent.goals)
+        .on(driver.agent.plans)
+        .on(driver.situation)
+        .on(driver.slowing)
+        .on(driver.pass)
+        .reads(driver.trajectory)
+        .reads(driver.others)
+        .reads(driver.question)
         .writes(decisions)
         .deadline(DEADLINE)
         .optional();
@@ -51,7 +51,7 @@ impl Module for Narrator {
         let time_s = cx.now().as_secs_f64();
         let last_s = std::mem::replace(&mut self.time_s, time_s);
         self.told.retain(|told| last_s - told.seen_s < QUIET_S);
-        for (key, text) in facts(&self.wires, cx) {
+        for (key, text) in facts(&self.driver, cx) {
             match self.told.iter_mut().find(|told| told.key == key) {
                 Some(told) => told.seen_s = time_s,
                 // A fact that finds the queue full is told later, if it lasts.
@@ -72,13 +72,13 @@ impl Module for Narrator {
     }
 }
 
-fn facts(wires: &Wires, cx: &Context) -> Vec<(String, String)> {
+fn facts(driver: &Driver, cx: &Context) -> Vec<(String, String)> {
     let mut facts = Vec::new();
-    if let Some(goals) = cx.read(wires.agent.goals) {
-        goal_facts(wires, cx, goals, &mut facts);
+    if let Some(goals) = cx.read(driver.agent.goals) {
+        goal_facts(driver, cx, goals, &mut facts);
     }
     let mut tell = |key: String, text: String| facts.push((key, text));
-    let situation = cx.read(wires.situation);
+    let situation = cx.read(driver.situation);
     if let Some(slower) = situation.and_then(|situation| situation.slower) {
         let text = format!(
             "slower vehicle {} is {:.0} m ahead, at {:.1} m/s",
@@ -86,23 +86,23 @@ fn facts(wires: &Wires, cx: &Context) -> Vec<(String, String)> {
         );
         tell(format!("slower {}", slower.id), format!("trigger: {text}"));
     }
-    if let Some(question) = cx.read(wires.question) {
+    if let Some(question) = cx.read(driver.question) {
         tell(format!("{question:?}"), format!("interaction: ask vehicle {} for its speed", question.object));
     }
-    if let Some((hearsay, believed)) = cx.read(wires.others).and_then(|others| others.heard) {
+    if let Some((hearsay, believed)) = cx.read(driver.others).and_then(|others| others.heard) {
         let verdict = if believed { "" } else { ", which the sensors contradict" };
         tell(
             format!("{hearsay:?}"),
             format!("interaction: vehicle {} says {:.1} m/s{verdict}", hearsay.object, hearsay.speed_mps),
         );
     }
-    if let Some(Some(slowing)) = cx.read(wires.slowing) {
+    if let Some(Some(slowing)) = cx.read(driver.slowing) {
         tell(
             format!("slowing {}", slowing.behind),
             format!("adaptation: slow down behind vehicle {}", slowing.behind),
         );
     }
-    if let Some(Some(pass)) = cx.read(wires.pass) {
+    if let Some(Some(pass)) = cx.read(driver.pass) {
         let side = if pass.offset_m > 0.0 { "left" } else { "right" };
         let text = format!(
             "adaptation: overtake vehicle {} on the {side}, at {:.1} m/s",
@@ -110,7 +110,7 @@ fn facts(wires: &Wires, cx: &Context) -> Vec<(String, String)> {
         );
         tell(format!("pass {}", pass.object), text);
     }
-    let trouble = match cx.read(wires.trajectory).map(|trajectory| trajectory.author) {
+    let trouble = match cx.read(driver.trajectory).map(|trajectory| trajectory.author) {
         Some(Author::Fallback) => Some("trajectory: from the fallback planner"),
         Some(Author::Brake) => Some("trajectory: none is safe, so brake in the lane"),
         Some(Author::Planner) | None => None,
@@ -124,11 +124,11 @@ fn facts(wires: &Wires, cx: &Context) -> Vec<(String, String)> {
     facts
 }
 
-fn goal_facts(wires: &Wires, cx: &Context, goals: &Goals<Driving>, facts: &mut Vec<(String, String)>) {
+fn goal_facts(driver: &Driver, cx: &Context, goals: &Goals<Driving>, facts: &mut Vec<(String, String)>) {
     for goal in goals.live() {
         let state = if goal.suspended { "goal suspended" } else { "goal" };
         facts.push((format!("{state} {}", goal.id), format!("{state}: {}", words(goal.wish.aim))));
-        let plan = cx.read(wires.agent.plans).and_then(|plans| plans.of(goal));
+        let plan = cx.read(driver.agent.plans).and_then(|plans| plans.of(goal));
         let drives = matches!(goal.wish.aim, Aim::Mission | Aim::Visit(_));
         if let Some(method) = plan.filter(|_| drives).and_then(|plan| plan.methods().nth(1)) {
             let text = match goal.setback {

@@ -160,7 +160,7 @@ impl Prediction {
     }
 
     /// The given future, on a grid that starts at time 0.
-    pub fn given(foresight: &Foresight, step_s: f64) -> Self {
+    pub(crate) fn given(foresight: &Foresight, step_s: f64) -> Self {
         let mut prediction = Self::new(0.0, step_s);
         for future in &foresight.futures {
             match future {

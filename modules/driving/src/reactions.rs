@@ -7,7 +7,7 @@ use taktboard_world::{Point, SpeedZone, Vehicle, VehicleState};
 
 use crate::Setup;
 use crate::field::Pace;
-use crate::wiring::Wires;
+use crate::wiring::Driver;
 
 /// A speed reading may exceed the vehicle's limit by this factor, as it might downhill.
 const SPEED_ALLOWANCE: f64 = 1.5;
@@ -24,7 +24,7 @@ struct Dissent {
 }
 
 /// Refuses a vehicle state that is not finite, too fast, or out of reach of the one before.
-pub(crate) fn filter_readings(system: &mut System, wires: &Wires, vehicle: Vehicle) -> ReactionId {
+pub(crate) fn filter_readings(system: &mut System, driver: &Driver, vehicle: Vehicle) -> ReactionId {
     let rule = move |dissent: &mut Dissent, access: &Access<VehicleState>| {
         let reading = access.value;
         let follows = |before: &VehicleState| {
@@ -49,11 +49,11 @@ pub(crate) fn filter_readings(system: &mut System, wires: &Wires, vehicle: Vehic
         *dissent = Dissent { count: if believed { 0 } else { count }, last: *reading };
         if believed { Ruling::Pass } else { Ruling::Refuse }
     };
-    system.reaction("plausibility", Operation::Write, wires.state, Dissent::default(), rule).id()
+    system.reaction("plausibility", Operation::Write, driver.state, Dissent::default(), rule).id()
 }
 
 /// One dormant reaction for each zone, which lowers the top speed in it and on the way in.
-pub(crate) fn speed_zones(system: &mut System, wires: &Wires, setup: &Setup) -> Vec<ReactionId> {
+pub(crate) fn speed_zones(system: &mut System, driver: &Driver, setup: &Setup) -> Vec<ReactionId> {
     let (braking_mps2, half_length_m) = (setup.tuning.style.gentle_mps2, setup.vehicle.length_m / 2.0);
     let rule = move |zone: &mut SpeedZone, access: &Access<Pace>| {
         let Pace { state, top_mps, .. } = *access.value;
@@ -72,7 +72,7 @@ pub(crate) fn speed_zones(system: &mut System, wires: &Wires, setup: &Setup) -> 
     };
     let add = |(index, zone): (usize, &SpeedZone)| {
         system
-            .reaction(format!("speed-zone-{index}"), Operation::Write, wires.pace, *zone, rule)
+            .reaction(format!("speed-zone-{index}"), Operation::Write, driver.pace, *zone, rule)
             .dormant()
             .id()
     };

@@ -90,11 +90,11 @@ impl Route {
 
 fn destinations(leg: Leg, mission: Option<&Mission>, setup: &Setup) -> Vec<Destination> {
     match (leg, mission) {
-        (Leg::Visit(centre), _) => vec![Destination {
-            area: vec![Shape::Circle { centre, radius_m: setup.vehicle.length_m }],
-            speed_mps: Some(Interval::new(0.0, setup.tuning.sensing.standing_mps)),
-            ..Destination::default()
-        }],
+        (Leg::Visit(centre), _) => {
+            let mut stop = Destination::new(vec![Shape::Circle { centre, radius_m: setup.vehicle.length_m }]);
+            stop.speed_mps = Some(Interval::new(0.0, setup.tuning.sensing.standing_mps));
+            vec![stop]
+        }
         (Leg::Mission(leg), Some(Mission { via, destinations, .. })) => {
             via.get(leg).map_or_else(|| destinations.clone(), |via| vec![via.clone()])
         }

@@ -1,4 +1,6 @@
 //! Every tuning number of the driver. One set serves all roads; it scales with the vehicle.
+//!
+//! Only the [`Style`] is a promise. The other numbers belong to the present method, and change with it.
 
 use serde::{Deserialize, Serialize};
 use taktboard_world::Vehicle;
@@ -46,16 +48,22 @@ parameters! {
         /// How it likes to drive.
         style: Style = Style::scaled(scale),
         /// When it plans.
+        #[doc(hidden)]
         refresh: Refresh = Refresh::scaled(scale),
         /// How far and how hard the sampling planner looks.
+        #[doc(hidden)]
         search: Search = Search::scaled(scale),
         /// What the sampling planner avoids.
+        #[doc(hidden)]
         costs: Costs = Costs::scaled(scale),
         /// How it tracks and predicts objects.
+        #[doc(hidden)]
         sensing: Sensing = Sensing::scaled(scale),
         /// When it follows or passes a slower vehicle.
+        #[doc(hidden)]
         adaptation: Adaptation = Adaptation::scaled(scale),
         /// How it tracks a trajectory and reacts within a tick.
+        #[doc(hidden)]
         reflex: Reflex = Reflex::scaled(scale),
     }
 }
@@ -88,6 +96,7 @@ parameters! {
 
 parameters! {
     /// When the trajectory is computed again.
+    #[doc(hidden)]
     Refresh(_scale) {
         /// Whether time alone calls for a new trajectory. One that fails or runs out is always replaced.
         periodic: bool = true,
@@ -108,6 +117,7 @@ parameters! {
 
 parameters! {
     /// The sampling planner's horizon and effort. Effort is a count, so results do not depend on the machine.
+    #[doc(hidden)]
     Search(scale) {
         /// The least look ahead, even when the destination is nearer.
         min_horizon_s: f64 = 3.0,
@@ -137,6 +147,7 @@ parameters! {
 
 parameters! {
     /// The sampling planner's costs. Each is for one second at the level named, unless it says otherwise.
+    #[doc(hidden)]
     Costs(_scale) {
         /// Standing still where the vehicle could cruise.
         speed: f32 = 12.0,
@@ -162,8 +173,8 @@ parameters! {
         tailgating: f32 = 10.0,
         /// Passing a red light, once.
         red_light: f32 = 400.0,
-        /// A collision right after the destination, once.
-        aftermath: f32 = 200.0,
+        /// A collision after the destination, once. It doubles right after it, and is still less than a miss.
+        aftermath: f32 = 450.0,
         /// Missing the destination, once. It outweighs all discomfort.
         miss: f32 = 1000.0,
         /// Each vehicle length by which it is missed, once.
@@ -185,6 +196,7 @@ parameters! {
 
 parameters! {
     /// Tracking and prediction from the present alone.
+    #[doc(hidden)]
     Sensing(scale) {
         /// With this much noise in positions, a sighting weighs as much as the track's own estimate.
         precision_m: f64 = 0.2 * scale.length,
@@ -230,6 +242,7 @@ parameters! {
 
 parameters! {
     /// Following and passing.
+    #[doc(hidden)]
     Adaptation(_scale) {
         /// A vehicle below this share of the cruising speed is a slower one.
         slower_share: f64 = 0.8,
@@ -256,6 +269,7 @@ parameters! {
 
 parameters! {
     /// Trajectory tracking and the potential field.
+    #[doc(hidden)]
     Reflex(scale) {
         /// Steering corrects an error over this much travel time.
         look_s: f64 = 0.6,

@@ -59,47 +59,34 @@ pub struct Driver {
     pub situation: Entry<Situation>,
     /// Output, if [`Setup::asks`] is set.
     pub question: Entry<Question>,
-    /// The module `plan-trajectory`.
-    pub plan_trajectory: ModuleId,
-    wires: Wires,
+    pub(crate) atlas: Entry<Atlas>,
+    pub(crate) route: Entry<Route>,
+    pub(crate) others: Entry<Others>,
+    pub(crate) prediction: Entry<Prediction>,
+    pub(crate) pace: Entry<Pace>,
+    pub(crate) slowing: Entry<Option<Slowing>>,
+    pub(crate) pass: Entry<Option<Pass>>,
+    /// The place that the last order asked to visit.
+    pub(crate) visit: Entry<Option<Point>>,
+    pub(crate) agent: Agent<Driving>,
+    pub(crate) top_speed_mps: Entry<f64>,
+    pub(crate) gap_s: Entry<f64>,
+    /// `None` in the modules' own copies, which are made before it.
+    planning: Option<ModuleId>,
 }
 
 impl Driver {
     /// Adds the module `narrator`, which tells the driver's decisions. You must take them.
     pub fn narrate(&self, system: &mut System) -> Queue<Decision> {
-        narrator::narrate(system, self.wires)
+        narrator::narrate(system, *self)
     }
-}
 
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Wires {
-    pub state: Entry<VehicleState>,
-    pub road: Entry<Road>,
-    pub mission: Entry<Mission>,
-    pub traffic: Entry<Traffic>,
-    pub foresight: Entry<Foresight>,
-    pub restraint: Entry<Restraint>,
-    pub hearsay: Entry<Hearsay>,
-    pub orders: Queue<Order>,
-    pub command: Entry<Command>,
-    pub trajectory: Entry<Trajectory>,
-    pub situation: Entry<Situation>,
-    pub question: Entry<Question>,
-    pub atlas: Entry<Atlas>,
-    pub route: Entry<Route>,
-    pub others: Entry<Others>,
-    pub prediction: Entry<Prediction>,
-    pub pace: Entry<Pace>,
-    pub slowing: Entry<Option<Slowing>>,
-    pub pass: Entry<Option<Pass>>,
-    /// The place that the last order asked to visit.
-    pub visit: Entry<Option<Point>>,
-    pub agent: Agent<Driving>,
-    pub top_speed_mps: Entry<f64>,
-    pub gap_s: Entry<f64>,
-}
+    /// The module `plan-trajectory`.
+    #[doc(hidden)]
+    pub fn plan_trajectory(&self) -> ModuleId {
+        self.planning.expect("`install` has added it")
+    }
 
-impl Wires {
     fn new(system: &mut System, setup: &Setup) -> Self {
         fn optional<T: Value>(system: &mut System, name: &str) -> Entry<T> {
             let entry = system.entry(name);
@@ -141,6 +128,7 @@ impl Wires {
             agent: Agent::new(system, situation),
             top_speed_mps: system.parameter("top_speed_mps", top_mps, 0.0..=top_mps),
             gap_s: system.parameter("gap_s", gap_s, 0.0..=gap_s.max(MAX_GAP_S)),
+            planning: None,
         }
     }
 }
@@ -152,50 +140,33 @@ pub(crate) fn version<T: Value>(cx: &Context, entry: Entry<T>) -> u64 {
 
 /// Puts a driver on `system`, which can hold one.
 pub fn install(system: &mut System, setup: &Setup, parts: Parts) -> Driver {
-    let wires = Wires::new(system, setup);
-    let perception = add_perception(system, wires, setup, &parts);
-    let performers = add_actions(system, wires, setup);
+    let driver = Driver::new(system, setup);
+    let perception = add_perception(system, driver, setup, &parts);
+    let performers = add_actions(system, driver, setup);
     for (_, module) in &performers[2..] {
-        reads_cockpit(system, *module, &wires);
+        reads_cockpit(system, *module, &driver);
     }
-    reads_cockpit(system, perception, &wires);
-    let plan_trajectory = add_planning(system, wires, setup, &parts);
+    reads_cockpit(system, perception, &driver);
+    let plan_trajectory = add_planning(system, driver, setup, &parts);
     let performers = [&performers[..], &[(mind::PLAN_TRAJECTORY, plan_trajectory)]].concat();
-    wires.agent.staff(system, Driving, &performers);
-    add_meta_level(system, wires, setup);
+    driver.agent.staff(system, Driving, &performers);
+    add_meta_level(system, driver, setup);
 
-    let Wires { state, road, mission, traffic, foresight, restraint, hearsay, orders, .. } = wires;
-    let Wires { command, trajectory, situation, question, .. } = wires;
-    Driver {
-        state,
-        road,
-        mission,
-        traffic,
-        foresight,
-        restraint,
-        hearsay,
-        orders,
-        command,
-        trajectory,
-        situation,
-        question,
-        plan_trajectory,
-        wires,
-    }
+    Driver { planning: Some(plan_trajectory), ..driver }
 }
 
 /// A module that is one function of the board and the setup.
 fn plain(
-    work: fn(&Wires, &Setup, &mut Context) -> Outcome,
-    wires: Wires,
+    work: fn(&Driver, &Setup, &mut Context) -> Outcome,
+    driver: Driver,
     setup: &Setup,
 ) -> impl FnMut(&mut Context) -> Outcome + Send + use<> {
     let setup = setup.clone();
-    move |cx: &mut Context| work(&wires, &setup, cx)
+    move |cx: &mut Context| work(&driver, &setup, cx)
 }
 
-fn reads_cockpit(system: &mut System, module: ModuleId, wires: &Wires) {
-    let Wires { state, trajectory, pace, slowing, pass, atlas, prediction, .. } = *wires;
+fn reads_cockpit(system: &mut System, module: ModuleId, driver: &Driver) {
+    let Driver { state, trajectory, pace, slowing, pass, atlas, prediction, .. } = *driver;
     system
         .configure(module)
         .reads(state)
@@ -207,74 +178,74 @@ fn reads_cockpit(system: &mut System, module: ModuleId, wires: &Wires) {
         .reads(prediction);
 }
 
-fn add_perception(system: &mut System, wires: Wires, setup: &Setup, parts: &Parts) -> ModuleId {
-    let map_road = plain(routing::map_road, wires, setup);
+fn add_perception(system: &mut System, driver: Driver, setup: &Setup, parts: &Parts) -> ModuleId {
+    let map_road = plain(routing::map_road, driver, setup);
     // An initial value changes nothing, so the first state has to wake it too.
     system
         .module("map-road", map_road)
-        .on(wires.road)
-        .on(wires.state)
-        .reads(wires.atlas)
-        .writes(wires.atlas)
+        .on(driver.road)
+        .on(driver.state)
+        .reads(driver.atlas)
+        .writes(driver.atlas)
         .deadline(MAP_DEADLINE)
         .stateless();
 
     let (setup, predictor) = (setup.clone(), parts.predictor.clone());
-    let make = move || Perception { wires, setup: setup.clone(), predictor: predictor() };
+    let make = move || Perception { driver, setup: setup.clone(), predictor: predictor() };
     system
         .module("perception", make())
-        .on(wires.state)
-        .on(wires.atlas)
-        .on(wires.route)
-        .on(wires.trajectory)
-        .on(wires.hearsay)
-        .reads(wires.traffic)
-        .reads(wires.foresight)
-        .reads(wires.road)
-        .reads(wires.mission)
-        .reads(wires.restraint)
-        .reads(wires.question)
-        .reads(wires.top_speed_mps)
-        .reads(wires.gap_s)
-        .reads(wires.agent.goals)
-        .reads(wires.others)
-        .reads(wires.situation)
-        .writes(wires.others)
-        .writes(wires.prediction)
-        .writes(wires.situation)
-        .writes(wires.pace)
+        .on(driver.state)
+        .on(driver.atlas)
+        .on(driver.route)
+        .on(driver.trajectory)
+        .on(driver.hearsay)
+        .reads(driver.traffic)
+        .reads(driver.foresight)
+        .reads(driver.road)
+        .reads(driver.mission)
+        .reads(driver.restraint)
+        .reads(driver.question)
+        .reads(driver.top_speed_mps)
+        .reads(driver.gap_s)
+        .reads(driver.agent.goals)
+        .reads(driver.others)
+        .reads(driver.situation)
+        .writes(driver.others)
+        .writes(driver.prediction)
+        .writes(driver.situation)
+        .writes(driver.pace)
         .deadline(DEADLINE)
         .restart(PERCEPTION_RESTARTS, make)
         .id()
 }
 
 /// The last three steer along the trajectory.
-fn add_actions(system: &mut System, wires: Wires, setup: &Setup) -> [(&'static str, ModuleId); 5] {
-    let Wires { situation, agent, .. } = wires;
+fn add_actions(system: &mut System, driver: Driver, setup: &Setup) -> [(&'static str, ModuleId); 5] {
+    let Driver { situation, agent, .. } = driver;
     let plan_route = system
-        .module(mind::PLAN_ROUTE, plain(routing::plan_route, wires, setup))
+        .module(mind::PLAN_ROUTE, plain(routing::plan_route, driver, setup))
         .reads(agent.duties)
-        .reads(wires.atlas)
-        .reads(wires.mission)
-        .reads(wires.route)
-        .writes(wires.route)
+        .reads(driver.atlas)
+        .reads(driver.mission)
+        .reads(driver.route)
+        .writes(driver.route)
         .deadline(MAP_DEADLINE)
         .stateless()
         .id();
     let execute = system
-        .module(mind::EXECUTE_TRAJECTORY, plain(execute::execute, wires, setup))
-        .on(wires.state)
-        .on(wires.prediction)
-        .on(wires.slowing)
-        .on(wires.pass)
+        .module(mind::EXECUTE_TRAJECTORY, plain(execute::execute, driver, setup))
+        .on(driver.state)
+        .on(driver.prediction)
+        .on(driver.slowing)
+        .on(driver.pass)
         .reads(agent.duties)
-        .writes(wires.command)
+        .writes(driver.command)
         .deadline(setup.period)
         .stateless()
         .id();
     let mut adaptation = |name, work| {
         system
-            .module(name, plain(work, wires, setup))
+            .module(name, plain(work, driver, setup))
             .reads(situation)
             .deadline(DEADLINE)
             .stateless()
@@ -284,9 +255,9 @@ fn add_actions(system: &mut System, wires: Wires, setup: &Setup) -> [(&'static s
     let ask = adaptation(mind::AGENT_INTERACTION, ask);
     let (slow_down, overtake) =
         (adaptation(mind::SLOW_DOWN, slow_down::slow_down), adaptation(mind::OVERTAKE, overtake::overtake));
-    system.configure(ask).writes(wires.question);
-    system.configure(slow_down).writes(wires.slowing);
-    system.configure(overtake).writes(wires.pass);
+    system.configure(ask).writes(driver.question);
+    system.configure(slow_down).writes(driver.slowing);
+    system.configure(overtake).writes(driver.pass);
     [
         (mind::PLAN_ROUTE, plan_route),
         (mind::AGENT_INTERACTION, ask),
@@ -296,21 +267,21 @@ fn add_actions(system: &mut System, wires: Wires, setup: &Setup) -> [(&'static s
     ]
 }
 
-fn add_planning(system: &mut System, wires: Wires, setup: &Setup, parts: &Parts) -> ModuleId {
+fn add_planning(system: &mut System, driver: Driver, setup: &Setup, parts: &Parts) -> ModuleId {
     let (budget, deadline) = (setup.planning_budget, setup.planning_deadline());
     let planner = system
-        .module(mind::PLAN_TRAJECTORY, PlanTrajectory::new(wires, setup, budget, Some((parts.planner)())))
-        .reads(wires.agent.duties)
-        .reads(wires.state)
-        .reads(wires.command)
-        .reads(wires.road)
-        .reads(wires.atlas)
-        .reads(wires.route)
-        .reads(wires.prediction)
-        .reads(wires.pace)
-        .reads(wires.restraint)
-        .reads(wires.trajectory)
-        .writes(wires.trajectory)
+        .module(mind::PLAN_TRAJECTORY, PlanTrajectory::new(driver, setup, budget, Some((parts.planner)())))
+        .reads(driver.agent.duties)
+        .reads(driver.state)
+        .reads(driver.command)
+        .reads(driver.road)
+        .reads(driver.atlas)
+        .reads(driver.route)
+        .reads(driver.prediction)
+        .reads(driver.pace)
+        .reads(driver.restraint)
+        .reads(driver.trajectory)
+        .writes(driver.trajectory)
         .budget(budget)
         .deadline(deadline)
         .checkpoints((budget.as_nanos() / EFFORT.as_nanos()).max(1) as _)
@@ -321,23 +292,23 @@ fn add_planning(system: &mut System, wires: Wires, setup: &Setup, parts: &Parts)
     if setup.fallback {
         let budget = FALLBACK_BUDGET.min(budget);
         system
-            .fallback(planner, "plan-fallback", PlanTrajectory::new(wires, setup, budget, None))
+            .fallback(planner, "plan-fallback", PlanTrajectory::new(driver, setup, budget, None))
             .budget(budget)
             .optional();
     }
     planner
 }
 
-fn add_meta_level(system: &mut System, wires: Wires, setup: &Setup) {
-    let filter = reactions::filter_readings(system, &wires, setup.vehicle);
-    let zones = reactions::speed_zones(system, &wires, setup);
+fn add_meta_level(system: &mut System, driver: Driver, setup: &Setup) {
+    let filter = reactions::filter_readings(system, &driver, setup.vehicle);
+    let zones = reactions::speed_zones(system, &driver, setup);
     let (table, own) = (system.reactions(), zones.clone());
     let dispatcher = system
-        .module("dispatcher", move |cx: &mut Context| dispatch::dispatch(&wires, &own, cx))
-        .on(wires.orders)
-        .reads(wires.visit)
-        .writes(wires.visit)
-        .writes(wires.agent.requests)
+        .module("dispatcher", move |cx: &mut Context| dispatch::dispatch(&driver, &own, cx))
+        .on(driver.orders)
+        .reads(driver.visit)
+        .writes(driver.visit)
+        .writes(driver.agent.requests)
         .writes(table)
         .deadline(DEADLINE)
         .stateless()

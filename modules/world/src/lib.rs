@@ -3,6 +3,9 @@
 //! Positions are metres in one flat, right-handed map frame. Headings are radians, anticlockwise from
 //! its x axis, and need not be wrapped. Times are seconds since the system's start.
 //!
+//! Geometry, the vehicle model's state and input, and the kinds of [`Shape`] and [`Future`] are closed: code
+//! that tests for collisions must know them all. Everything else may gain fields.
+//!
 //! ```
 //! use taktboard_world::{Input, Vehicle, VehicleState};
 //!

@@ -33,6 +33,7 @@ impl Mission {
 
 /// Conditions that one state must meet together. An absent condition always holds.
 #[derive(Clone, Default, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Destination {
     /// When to be there.
     pub time_s: Option<Interval>,
@@ -47,6 +48,16 @@ pub struct Destination {
 impl Destination {
     /// Times that are sums of steps carry rounding errors, far below this.
     pub const TIME_TOLERANCE_S: f64 = 1e-6;
+
+    /// To be in `area`, at any time, heading and speed.
+    pub fn new(area: Vec<Shape>) -> Self {
+        Self { area, ..Self::default() }
+    }
+
+    /// The same, within a time window.
+    pub fn during(self, time_s: Interval) -> Self {
+        Self { time_s: Some(time_s), ..self }
+    }
 
     /// Whether `state` meets every condition.
     pub fn is_met_by(&self, state: &VehicleState) -> bool {

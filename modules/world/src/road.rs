@@ -10,9 +10,17 @@ pub type LaneletId = u64;
 
 /// Where a vehicle may drive. Everything outside the lanelets is a wall.
 #[derive(Clone, Default, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Road {
     /// The pieces of lane, in any order.
     pub lanelets: Vec<Lanelet>,
+}
+
+impl Road {
+    /// A road of these lanelets.
+    pub fn new(lanelets: Vec<Lanelet>) -> Self {
+        Self { lanelets }
+    }
 }
 
 /// A piece of one lane, between two bounds with equally many points that run in the driving direction.
@@ -68,6 +76,7 @@ impl Lanelet {
 
 /// A lanelet that shares a bound with another.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Neighbour {
     /// Its name.
     pub id: LaneletId,
@@ -75,8 +84,16 @@ pub struct Neighbour {
     pub same_direction: bool,
 }
 
+impl Neighbour {
+    /// A link to the lanelet `id`.
+    pub fn new(id: LaneletId, same_direction: bool) -> Self {
+        Self { id, same_direction }
+    }
+}
+
 /// A traffic light with a fixed cycle.
 #[derive(Clone, Default, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Signal {
     /// The cycle, which repeats.
     pub phases: Vec<Phase>,
@@ -86,6 +103,7 @@ pub struct Signal {
 
 /// One part of a traffic light's cycle.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Phase {
     /// Whether traffic must stop.
     pub red: bool,
@@ -93,7 +111,19 @@ pub struct Phase {
     pub duration_s: f64,
 }
 
+impl Phase {
+    /// A phase that is red or lets traffic go.
+    pub fn new(red: bool, duration_s: f64) -> Self {
+        Self { red, duration_s }
+    }
+}
+
 impl Signal {
+    /// A light whose cycle of `phases` begins at `offset_s`.
+    pub fn new(phases: Vec<Phase>, offset_s: f64) -> Self {
+        Self { phases, offset_s }
+    }
+
     /// Whether traffic must stop at `time_s`.
     pub fn is_red(&self, time_s: f64) -> bool {
         let cycle_s: f64 = self.phases.iter().map(|phase| phase.duration_s).sum();
@@ -108,6 +138,7 @@ impl Signal {
 
 /// A disc with a speed limit of its own, such as road works.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct SpeedZone {
     /// Its centre.
     pub centre: Point,
@@ -115,4 +146,11 @@ pub struct SpeedZone {
     pub radius_m: f64,
     /// The limit inside.
     pub limit_mps: f64,
+}
+
+impl SpeedZone {
+    /// A limit within `radius_m` of `centre`.
+    pub fn new(centre: Point, radius_m: f64, limit_mps: f64) -> Self {
+        Self { centre, radius_m, limit_mps }
+    }
 }

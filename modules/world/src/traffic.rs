@@ -10,11 +10,19 @@ pub type ObjectId = u64;
 
 /// The objects seen at one moment.
 #[derive(Clone, Default, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Traffic {
     /// When they were seen.
     pub time_s: f64,
     /// The objects, moving or not.
     pub objects: Vec<Object>,
+}
+
+impl Traffic {
+    /// The objects seen at `time_s`.
+    pub fn new(time_s: f64, objects: Vec<Object>) -> Self {
+        Self { time_s, objects }
+    }
 }
 
 /// One road user or obstacle.
@@ -38,9 +46,17 @@ impl Object {
 
 /// The whole future of the traffic, where it is given, as in a benchmark.
 #[derive(Clone, Default, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Foresight {
     /// One future for each object, those that have yet to appear included.
     pub futures: Vec<Future>,
+}
+
+impl Foresight {
+    /// The traffic that has these futures.
+    pub fn new(futures: Vec<Future>) -> Self {
+        Self { futures }
+    }
 }
 
 /// The space that one object will take.
@@ -64,9 +80,17 @@ pub enum Future {
 
 /// The space that an object takes at one moment.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Occupancy {
     /// The moment.
     pub time_s: f64,
     /// The union of these shapes.
     pub shapes: Vec<Shape>,
+}
+
+impl Occupancy {
+    /// The union of `shapes` at `time_s`.
+    pub fn new(time_s: f64, shapes: Vec<Shape>) -> Self {
+        Self { time_s, shapes }
+    }
 }

@@ -57,6 +57,7 @@ pub struct Input {
 
 /// What the driver asks of the vehicle for one control period, both as rates and as set points.
 #[derive(Clone, Copy, Default, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Command {
     /// The time of the state that this answers.
     pub time_s: f64,

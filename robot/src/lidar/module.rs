@@ -102,7 +102,7 @@ impl Module for Detector {
         let matters = |point| self.course.nearest_within(point, stretch_m.clone()).off_m < reach_m;
         cx.write(
             self.traffic,
-            Traffic { time_s, objects: memory.surroundings.update(time_s, sensor, &points, matters) },
+            Traffic::new(time_s, memory.surroundings.update(time_s, sensor, &points, matters)),
         );
         Ok(())
     }

@@ -178,7 +178,7 @@ impl Course {
                 .extend((self.closed || index + 1 < count).then_some(((index + 1) % count) as u64));
             lanelet
         };
-        Road { lanelets: (0..count).map(piece).collect() }
+        Road::new((0..count).map(piece).collect())
     }
 
     fn steps(&self) -> usize {

@@ -23,7 +23,7 @@ pub(super) fn road<'a>(root: Element<'a>, rules: &mut Rules<'a>) -> Parsed<Road>
     let mut lanelets =
         root.all("lanelet").map(|element| lanelet(element, &ids, rules)).collect::<Parsed<Vec<_>>>()?;
     lanelets.sort_by_key(|lanelet| lanelet.id);
-    Ok(Road { lanelets })
+    Ok(Road::new(lanelets))
 }
 
 fn lanelet<'a>(element: Element<'a>, ids: &BTreeSet<LaneletId>, rules: &mut Rules<'a>) -> Parsed<Lanelet> {
@@ -41,7 +41,7 @@ fn lanelet<'a>(element: Element<'a>, ids: &BTreeSet<LaneletId>, rules: &mut Rule
             "opposite" => false,
             other => return Err(link.bad_value("drivingDir".to_owned(), other, "same or opposite")),
         };
-        Ok(Neighbour { id: target(link)?, same_direction })
+        Ok(Neighbour::new(target(link)?, same_direction))
     };
     let mut lanelet = Lanelet::new(element.id("id")?, left, right);
     lanelet.successors = element.all("successor").map(target).collect::<Parsed<_>>()?;

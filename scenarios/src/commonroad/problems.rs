@@ -37,12 +37,12 @@ fn problem(element: Element, timing: Timing, shapes: &mut Shapes) -> Parsed<Prob
         let steps = goal.child("time")?.steps()?;
         last = last.max(Some(*steps.end()));
         let time_s = |step: &u32| timing.time_s(f64::from(*step));
-        destinations.push(Destination {
-            time_s: Some(Interval::new(time_s(steps.start()), time_s(steps.end()))),
-            area: goal.maybe("position", |position| shapes.read(position))?.unwrap_or_default(),
-            heading_rad: goal.maybe("orientation", Element::interval)?,
-            speed_mps: goal.maybe("velocity", Element::interval)?,
-        });
+        let area = goal.maybe("position", |position| shapes.read(position))?.unwrap_or_default();
+        let mut destination =
+            Destination::new(area).during(Interval::new(time_s(steps.start()), time_s(steps.end())));
+        destination.heading_rad = goal.maybe("orientation", Element::interval)?;
+        destination.speed_mps = goal.maybe("velocity", Element::interval)?;
+        destinations.push(destination);
     }
     let (start, end) = (initial.step()?, last.ok_or_else(|| element.lacks("<goalState>"))?);
     if end < start {

@@ -85,7 +85,7 @@ fn light(element: Element, timing: Timing) -> Parsed<Option<Light>> {
     let Some(cycle) = element.optional("cycle")?.filter(|_| !switched_off) else { return Ok(None) };
     let phase = |part: Element| {
         let red = matches!(part.child("color")?.text().as_str(), "red" | "redYellow");
-        Ok(Phase { red, duration_s: part.child("duration")?.positive()? * timing.step_s })
+        Ok(Phase::new(red, part.child("duration")?.positive()? * timing.step_s))
     };
     let phases = cycle.all("cycleElement").map(phase).collect::<Parsed<Vec<_>>>()?;
     if phases.len() > MAX_PHASES {
@@ -94,5 +94,5 @@ fn light(element: Element, timing: Timing) -> Parsed<Option<Light>> {
     let offset_s = timing.time_s(cycle.maybe("timeOffset", Element::number)?.unwrap_or(0.0));
     let turns_only =
         element.all("direction").any(|way| matches!(way.text().as_str(), "left" | "right" | "leftRight"));
-    Ok((!phases.is_empty()).then_some(Light { signal: Signal { phases, offset_s }, turns_only }))
+    Ok((!phases.is_empty()).then_some(Light { signal: Signal::new(phases, offset_s), turns_only }))
 }

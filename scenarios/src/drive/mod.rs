@@ -7,12 +7,12 @@ mod stopwatch;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use taktboard::{BuildError, Report, System, Time};
+use taktboard::{BuildError, Ending, Report, System, Time};
 use taktboard_driving::{Decision, Driver};
 
 use self::seat::Seat;
 use self::settings::PlannerFactory;
-pub use self::settings::{Plugins, Settings};
+pub use self::settings::{Plugins, Settings, TimedZone};
 pub use self::stopwatch::Planning;
 use self::stopwatch::Stopwatch;
 use crate::external::{LaunchError, Link};
@@ -32,6 +32,9 @@ pub enum DriveError {
     /// The planner's program did not start.
     #[error(transparent)]
     Launch(#[from] LaunchError),
+    /// A signal, such as Ctrl-C, ended a run on the real clock.
+    #[error("interrupted")]
+    Interrupted,
 }
 
 /// A drive that is wired but has not begun. Building one starts no thread and no process.
@@ -99,15 +102,17 @@ impl Drive {
                 system.initial(driver.foresight, scenario.foresight());
             }
             let (simulator, period, sensors) = (simulator.clone(), setup.period, settings.sensors);
-            let seat = Seat { simulator, vehicle, driver, period, sensors };
+            let zones = settings.speed_zones.iter().map(|zone| (*zone, false)).collect();
+            let seat = Seat { simulator, vehicle, driver, period, sensors, zones };
             system
                 .source("simulator", seat.clone())
                 .every(period)
                 .writes(driver.state)
-                .writes(driver.traffic);
+                .writes(driver.traffic)
+                .writes(driver.orders);
             system.sink("vehicle", driver.command, seat);
             if observer.link.is_some() {
-                system.configure(driver.plan_trajectory).external();
+                system.configure(driver.plan_trajectory()).external();
             }
             observer.listen(&mut system, &driver);
             systems.push((system, driver));
@@ -192,7 +197,8 @@ impl Drive {
     }
 }
 
-fn run_real(mut systems: Vec<System>, vehicles: usize) -> Result<Vec<Report>, BuildError> {
+fn run_real(mut systems: Vec<System>, vehicles: usize) -> Result<Vec<Report>, DriveError> {
+    systems.iter_mut().for_each(System::stop_on_signals);
     if systems.len() > 1 {
         let epoch = Instant::now() + START_UP * systems.len() as u32;
         systems.iter_mut().for_each(|system| system.epoch(epoch));
@@ -204,7 +210,9 @@ fn run_real(mut systems: Vec<System>, vehicles: usize) -> Result<Vec<Report>, Bu
         }
         running.wait()
     };
-    Ok(running.into_iter().enumerate().map(end).collect())
+    let reports: Vec<Report> = running.into_iter().enumerate().map(end).collect();
+    let interrupted = reports[..vehicles].iter().any(|report| report.ending == Ending::Stopped);
+    if interrupted { Err(DriveError::Interrupted) } else { Ok(reports) }
 }
 
 impl Observer {

@@ -3,11 +3,11 @@
 use std::time::Duration;
 
 use taktboard::{Feed, Outcome, SafeCause, Sink, Source, Time};
-use taktboard_driving::Driver;
+use taktboard_driving::{Driver, Order};
 use taktboard_world::Command;
 
 use crate::shared::Shared;
-use crate::{Sensors, Simulator};
+use crate::{Sensors, Simulator, TimedZone};
 
 #[derive(Clone)]
 pub(super) struct Seat {
@@ -16,6 +16,8 @@ pub(super) struct Seat {
     pub driver: Driver,
     pub period: Duration,
     pub sensors: Sensors,
+    /// Each with whether the driver has it installed.
+    pub zones: Vec<(TimedZone, bool)>,
 }
 
 impl Seat {
@@ -38,6 +40,14 @@ impl Source for Seat {
             let mut chance = fastrand::Rng::with_seed(feed.random());
             if let Some(traffic) = simulator.sense(self.vehicle, step, &self.sensors, &mut chance) {
                 feed.write(self.driver.traffic, traffic);
+            }
+            for (index, (zone, installed)) in self.zones.iter_mut().enumerate() {
+                let holds = zone.holds(self.period * step as u32);
+                let order = if holds { Order::InstallZone(index) } else { Order::RemoveZone(index) };
+                // What a full queue refuses is ordered again in the next step.
+                if holds != *installed && feed.push(self.driver.orders, order).is_ok() {
+                    *installed = holds;
+                }
             }
         }
         Ok(())

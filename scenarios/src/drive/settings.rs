@@ -6,6 +6,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use taktboard::Injection;
 use taktboard_driving::{Parts, Planner, Predictor, SamplingPlanner, Setup};
+use taktboard_world::SpeedZone;
 
 use crate::external::PlannerCommand;
 use crate::talk::TalkSettings;
@@ -15,6 +16,23 @@ use crate::{Sensors, Simulator};
 const LONGEST_TICK_S: f64 = 0.01;
 /// A round trip to an interpreter needs more time than the built-in planner.
 const EXTERNAL_BUDGET: Duration = Duration::from_millis(50);
+
+/// A speed zone that holds for a part of a drive.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TimedZone {
+    /// Its place and its limit.
+    pub zone: SpeedZone,
+    /// When it is installed.
+    pub start: Duration,
+    /// How long it stays, if not to the end.
+    pub duration: Option<Duration>,
+}
+
+impl TimedZone {
+    pub(super) fn holds(&self, now: Duration) -> bool {
+        now.checked_sub(self.start).is_some_and(|age| self.duration.is_none_or(|duration| age < duration))
+    }
+}
 
 /// All of a drive that is data, apart from its scenario.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -36,6 +54,8 @@ pub struct Settings {
     pub asks: bool,
     /// The radio and the fleet, in a scenario that has them.
     pub talk: TalkSettings,
+    /// Speed zones for every vehicle.
+    pub speed_zones: Vec<TimedZone>,
     /// Faults for each vehicle's system.
     pub injections: Vec<Injection>,
     /// A planner in another process.
@@ -51,6 +71,7 @@ impl Settings {
         setup.step_s = step_s;
         setup.fallback = !self.no_fallback;
         setup.asks = self.asks;
+        setup.speed_zones = self.speed_zones.iter().map(|timed| timed.zone).collect();
         let external = self.planner_command.as_ref().map(|_| EXTERNAL_BUDGET);
         setup.planning_budget = self.planning_budget.or(external).unwrap_or(setup.planning_budget);
         (tick, setup)

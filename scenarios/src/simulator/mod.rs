@@ -153,7 +153,7 @@ impl Simulator {
         let seen = step.saturating_sub(sensors.delay_steps(self.scenario.step_s)).max(start);
         let position = self.trips[vehicle].at(seen, &self.scenario)?.position;
         let objects = objects_around(&self.scenario, &self.trips, vehicle, seen).collect();
-        Some(sensors.observe(Traffic { time_s: self.scenario.time_s(seen), objects }, position, chance))
+        Some(sensors.observe(Traffic::new(self.scenario.time_s(seen), objects), position, chance))
     }
 
     /// Why a vehicle failed, if it has.

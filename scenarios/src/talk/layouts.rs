@@ -36,18 +36,14 @@ fn problem(
 ) -> Problem {
     let area =
         Rectangle { centre: goal, heading_rad: goal_heading.heading_rad(), length_m: 12.0, width_m: LANE_M };
-    let time_s = Some(Interval::new(0.0, within_s));
-    let mut mission = Mission::new(vec![Destination {
-        time_s,
-        area: vec![Shape::Rectangle(area)],
-        ..Destination::default()
-    }]);
+    let goal = Destination::new(vec![Shape::Rectangle(area)]).during(Interval::new(0.0, within_s));
+    let mut mission = Mission::new(vec![goal]);
     mission.cruise_speed_mps = Some(cruise_mps);
     Problem { id: FIRST_ID + index as u64, start, mission, last_step: (within_s / STEP_S).round() as usize }
 }
 
 fn scenario(id: &str, lanelets: Vec<Lanelet>, problems: Vec<Problem>, cast: Cast) -> Scenario {
-    let (id, version, road) = (id.into(), "2020a".into(), Road { lanelets });
+    let (id, version, road) = (id.into(), "2020a".into(), Road::new(lanelets));
     Scenario {
         id,
         version,

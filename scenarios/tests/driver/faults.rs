@@ -3,8 +3,8 @@
 use crate::support::{Drive, Plan};
 use taktboard::{Failure, Outcome};
 use taktboard_driving::{Hindrance, Parts, Planner, Request, SamplingPlanner, Trajectory};
-use taktboard_scenarios::{End, builtin};
-use taktboard_world::VehicleState;
+use taktboard_scenarios::{End, Motion, Place, builtin};
+use taktboard_world::{Point, VehicleState};
 
 fn assert_unharmed(drive: &Drive, case: &str) {
     assert!(
@@ -130,9 +130,15 @@ fn a_planner_that_answers_garbage_is_replaced_by_the_fallback() {
 
 #[test]
 fn it_replans_faster_while_the_scene_changes_faster() {
-    // The car ahead brakes for five seconds, holds its speed for three, and then speeds up.
+    // The car ahead keeps its speed, but brakes at 3 m/s² from 2 s to 4 s.
     let mut plan = Plan::builtin("follow").sensed();
-    plan.setup.tuning.refresh.busy_mps2 = 0.5;
+    let Motion::Moving { places, .. } = &mut plan.scenario.obstacles[0].motion else { unreachable!() };
+    let mut body = places[0].body;
+    for (step, place) in places.iter_mut().enumerate().take(90) {
+        let speed_mps = 13.0 - 0.3 * (step.clamp(20, 40) - 20) as f64;
+        *place = Place::of(body, speed_mps);
+        body.centre = body.centre + Point::unit(body.heading_rad) * (0.1 * speed_mps);
+    }
     let mut drive = plan.start();
     let plannings = [2.0, 4.0, 6.0, 8.0].map(|time_s| {
         drive.until(time_s);

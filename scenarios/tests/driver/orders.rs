@@ -37,7 +37,7 @@ fn believes(drive: &mut Drive, spoil: fn(&mut VehicleState)) -> bool {
 
 fn with_zone() -> Plan {
     let mut plan = open_road();
-    plan.setup.speed_zones.push(SpeedZone { centre: place(&plan, 115.0), radius_m: 30.0, limit_mps: 5.0 });
+    plan.setup.speed_zones.push(SpeedZone::new(place(&plan, 115.0), 30.0, 5.0));
     plan
 }
 
@@ -89,8 +89,8 @@ fn it_waits_at_a_red_light() {
     let first = &mut lanelets[0];
     first.left.truncate(26);
     first.right.truncate(26);
-    let phases = vec![Phase { red: true, duration_s: 15.0 }, Phase { red: false, duration_s: 60.0 }];
-    (first.successors, first.signal) = (vec![2], Some(Signal { phases, offset_s: 0.0 }));
+    let phases = vec![Phase::new(true, 15.0), Phase::new(false, 60.0)];
+    (first.successors, first.signal) = (vec![2], Some(Signal::new(phases, 0.0)));
     lanelets.push(second);
     let drive = plan.drive();
     assert_eq!((drive.end(), drive.simulator.violations(0).red_light), (Some(End::Goal), 0));

@@ -7,7 +7,7 @@ use crate::support::Plan;
 use taktboard::Outcome;
 use taktboard_driving::{Parts, Planner, Request, SamplingPlanner, Trajectory};
 use taktboard_scenarios::{End, Motion, builtin};
-use taktboard_world::{Destination, Interval, Lanelet, Mission, Point, Shape, VehicleState};
+use taktboard_world::{Destination, Interval, Lanelet, Mission, Point, Rectangle, Shape, VehicleState};
 
 /// One lane with a right-angled bend, and the goal beyond it.
 fn corner(width_m: f64, radius_m: f64) -> Plan {
@@ -24,15 +24,29 @@ fn corner(width_m: f64, radius_m: f64) -> Plan {
     problem.start =
         VehicleState { position: Point::new(-25.0, 0.0), speed_mps: 6.0, ..VehicleState::default() };
     let area = vec![Shape::Circle { centre: Point::new(radius_m, 25.0), radius_m: 2.0 }];
-    let time_s = Some(Interval::new(14.0, 15.0));
-    problem.mission = Mission::new(vec![Destination { area, time_s, ..Destination::default() }]);
+    problem.mission = Mission::new(vec![Destination::new(area).during(Interval::new(14.0, 15.0))]);
+    plan
+}
+
+/// A goal so far aside and so soon that it takes the full steering rate, out and back.
+fn sidestep() -> Plan {
+    let mut plan = Plan::builtin("follow");
+    plan.scenario.obstacles.clear();
+    plan.scenario.road.lanelets =
+        vec![Lanelet::around(1, &[Point::new(-10.0, 0.0), Point::new(200.0, 0.0)], 12.0)];
+    let problem = &mut plan.scenario.problems[0];
+    problem.start = VehicleState { speed_mps: 12.0, ..VehicleState::default() };
+    let area = Rectangle { centre: Point::new(18.0, 3.4), heading_rad: 0.0, length_m: 2.0, width_m: 1.0 };
+    let mut goal = Destination::new(vec![Shape::Rectangle(area)]).during(Interval::new(1.5, 1.5));
+    goal.heading_rad = Some(Interval::new(-0.05, 0.05));
+    (problem.mission, problem.last_step) = (Mission::new(vec![goal]), 15);
     plan
 }
 
 fn cases() -> impl Iterator<Item = Plan> {
     let builtins =
         builtin::NAMES.into_iter().flat_map(|name| [Plan::builtin(name), Plan::builtin(name).blurred()]);
-    builtins.chain([corner(3.0, 5.5)])
+    builtins.chain([corner(3.0, 5.5), sidestep()])
 }
 
 /// Runs a check on each request of a drive. A failed check shows as a panic of the module.
@@ -50,9 +64,9 @@ fn check_each_cycle(mut plan: Plan, check: fn(&mut SamplingPlanner, &Request, &m
         }
     }
     plan.parts = Parts::default().planner(move || Checked(SamplingPlanner::new(), check));
-    plan.setup.tuning.search.max_effort = 48;
+    (plan.setup.tuning.search.first_effort, plan.setup.tuning.search.max_effort) = (24, 48);
     let mut drive = plan.drive();
-    assert!(drive.plannings() > 10);
+    assert!(drive.plannings() > 4);
     let report = drive.cars.remove(0).run.finish();
     assert!(report.faults.is_empty(), "{report}");
 }
@@ -88,7 +102,7 @@ fn the_least_budget_still_gives_a_trajectory_in_time() {
     (plan.setup.planning_budget, plan.setup.fallback) = (Duration::from_micros(100), false);
     let drive = plan.drive();
     assert_eq!(drive.end(), Some(End::Goal));
-    assert_eq!(drive.cars[0].run.status(drive.cars[0].driver.plan_trajectory).discards, 0);
+    assert_eq!(drive.cars[0].run.status(drive.cars[0].driver.plan_trajectory()).discards, 0);
 }
 
 #[test]
@@ -96,6 +110,30 @@ fn a_bend_that_leaves_the_body_only_decimetres_is_driven() {
     for seed in 0..3 {
         assert_eq!(Plan { seed, ..corner(3.0, 5.5) }.drive().end(), Some(End::Goal), "seed {seed}");
     }
+}
+
+#[test]
+fn a_repair_reaches_a_goal_that_no_manoeuvre_does() {
+    for seed in 0..3 {
+        assert_eq!(Plan { seed, ..sidestep() }.drive().end(), Some(End::Goal), "seed {seed}");
+        let mut plan = Plan { seed, ..sidestep() };
+        plan.setup.tuning.search.repair_effort = 0;
+        assert_eq!(plan.drive().end(), Some(End::Timeout), "seed {seed}");
+    }
+}
+
+#[test]
+fn a_late_car_does_not_linger_in_a_bend() {
+    let mut plan = corner(8.0, 12.0);
+    let Lanelet { left, right, .. } = &mut plan.scenario.road.lanelets[0];
+    [left, right].into_iter().for_each(|bound| bound.push(bound[bound.len() - 1] + Point::new(0.0, 1500.0)));
+    let area = vec![Shape::Circle { centre: Point::new(12.0, 1200.0), radius_m: 4.0 }];
+    let problem = &mut plan.scenario.problems[0];
+    problem.mission = Mission::new(vec![Destination::new(area).during(Interval::new(0.0, 48.0))]);
+    problem.last_step = 480;
+    let drive = plan.drive();
+    assert_eq!(drive.end(), Some(End::Goal));
+    assert!(drive.trip().states.iter().all(|state| state.speed_mps > 5.0));
 }
 
 #[test]

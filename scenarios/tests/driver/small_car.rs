@@ -25,14 +25,14 @@ impl Field {
         let mut system = System::new(PERIOD / 2);
         let driver = install(&mut system, &Setup::new(CAR, PERIOD), Parts::default());
         mission.cruise_speed_mps = Some(1.5);
-        system.initial(driver.road, Road { lanelets: vec![lanelet] });
+        system.initial(driver.road, Road::new(vec![lanelet]));
         system.initial(driver.mission, mission);
         let world = move |cx: &mut Context| {
             let input = cx.read(driver.command).map_or(Input::default(), |command| command.input);
             let next = cx.read(driver.state).map(|state| CAR.step(state, input, PERIOD.as_secs_f64()));
             let time_s = cx.now().as_secs_f64();
             cx.write(driver.state, VehicleState { time_s, ..next.unwrap_or_default() });
-            cx.write(driver.traffic, Traffic { time_s, objects: objects(time_s) });
+            cx.write(driver.traffic, Traffic::new(time_s, objects(time_s)));
             Ok(())
         };
         let module = system.module("world", world).every(PERIOD).reads(driver.command).reads(driver.state);
@@ -76,7 +76,7 @@ impl Field {
 }
 
 fn near(centre: Point) -> Destination {
-    Destination { area: vec![Shape::Circle { centre, radius_m: 0.5 }], ..Destination::default() }
+    Destination::new(vec![Shape::Circle { centre, radius_m: 0.5 }])
 }
 
 fn block(x: f64, y: f64, heading_rad: f64) -> Object {

@@ -173,7 +173,7 @@ impl Drive {
     }
 
     pub fn plannings(&self) -> u64 {
-        self.cars[0].run.status(self.cars[0].driver.plan_trajectory).commits
+        self.cars[0].run.status(self.cars[0].driver.plan_trajectory()).commits
     }
 
     pub fn timeline(&self) -> String {

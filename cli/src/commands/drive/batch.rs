@@ -33,8 +33,12 @@ pub(super) fn run(
         for sender in vec![sender; workers] {
             let work = move || {
                 let mut taken = std::iter::from_fn(|| open.lock().ok()?.next());
-                // After an error nobody listens any more, which ends the work.
-                taken.try_for_each(|index| sender.send((index, job.run(&inputs[index]))).ok())
+                // An error ends this worker, and the others once nobody listens any more.
+                taken.try_for_each(|index| {
+                    let result = job.run(&inputs[index]);
+                    let goes_on = result.is_ok();
+                    sender.send((index, result)).ok().filter(|()| goes_on)
+                })
             };
             thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work)?;
         }

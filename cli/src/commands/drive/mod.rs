@@ -18,6 +18,7 @@ use std::path::{Path, PathBuf};
 use std::{fs, thread};
 
 use anyhow::{Context, ensure};
+use taktboard_scenarios::DriveError;
 
 use self::baseline::Baseline;
 use self::inputs::Shard;
@@ -118,7 +119,13 @@ impl Drive {
             (false, false) => console::print(&finished.story),
             (false, true) => Ok(()),
         };
-        let results = batch::run(&inputs, &job, workers, progress.as_mut(), print)?;
+        let results = match batch::run(&inputs, &job, workers, progress.as_mut(), print) {
+            Err(error) if matches!(error.downcast_ref(), Some(DriveError::Interrupted)) => {
+                console::log(error);
+                return Ok(Exit::Missed);
+            }
+            results => results?,
+        };
 
         let summary = Summary(&results);
         let changes = baseline.map(|baseline| baseline.compare(summary.verdicts()));

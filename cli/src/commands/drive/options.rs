@@ -6,8 +6,9 @@ use std::time::Duration;
 use anyhow::{Context, ensure};
 use clap::ValueEnum;
 use taktboard_scenarios::talk::TalkSettings;
-use taktboard_scenarios::{PlannerCommand, Sensors, Settings};
+use taktboard_scenarios::{PlannerCommand, Sensors, Settings, TimedZone};
 use taktboard_society::{Rules, Term};
+use taktboard_world::{Point, SpeedZone};
 
 use crate::faults::Faults;
 
@@ -44,6 +45,10 @@ pub(super) struct Options {
     seed: u64,
     #[command(flatten)]
     faults: Faults,
+    /// Limit the speed within a disc, perhaps for a time, as in 100,3,30:5 or 100,3,30:5@2s+10s
+    #[arg(long, value_name = "X,Y,RADIUS:MPS[@START[+DURATION]]", value_parser = speed_zone)]
+    #[arg(allow_hyphen_values = true)]
+    speed_zone: Vec<TimedZone>,
 
     /// See only objects within this distance
     #[arg(long, value_name = "METRES", value_parser = metres, help_heading = "Sensors")]
@@ -105,6 +110,7 @@ impl Options {
             sensed,
             sensors,
             seed: self.seed,
+            speed_zones: self.speed_zone,
             planning_budget: self.planning_budget,
             no_fallback: self.no_fallback,
             injections: self.faults.injections,
@@ -139,6 +145,21 @@ fn silence(text: &str) -> anyhow::Result<(u64, Duration)> {
         vehicle.trim().parse().context("expected a vehicle's number, as in 101@2s")?,
         humantime::parse_duration(time)?,
     ))
+}
+
+fn speed_zone(text: &str) -> anyhow::Result<TimedZone> {
+    let (zone, times) = text.split_once('@').unwrap_or((text, "0s"));
+    let finite = |text: &str| text.trim().parse().ok().filter(|number: &f64| number.is_finite());
+    let numbers: Option<Vec<f64>> = zone.split([',', ':']).map(finite).collect();
+    let Some(&[x, y, radius_m @ (0.0..), limit_mps @ (0.0..)]) = numbers.as_deref() else {
+        anyhow::bail!("expected x, y and a radius in metres, and a limit in m/s, as in 100,3,30:5");
+    };
+    let (start, duration) = times.split_once('+').map_or((times, None), |(start, rest)| (start, Some(rest)));
+    Ok(TimedZone {
+        zone: SpeedZone::new(Point::new(x, y), radius_m, limit_mps),
+        start: humantime::parse_duration(start)?,
+        duration: duration.map(humantime::parse_duration).transpose()?,
+    })
 }
 
 fn budget(text: &str) -> anyhow::Result<Duration> {

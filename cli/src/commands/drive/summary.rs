@@ -29,6 +29,12 @@ impl<'a> Summary<'a> {
         let cycles = CycleTimes::of(self.0.iter().flat_map(|finished| finished.cycles_ms.clone()).collect());
         let causes = self.verdicts().filter_map(|verdict| Some((verdict.cause?.to_string(), 1)));
         let struck = self.verdicts().flat_map(|verdict| &verdict.faults);
+        let injected = struck.clone().filter(|fault| fault["injected"] == true).filter_map(|fault| {
+            let events: Vec<&str> =
+                fault["events"].as_array()?.iter().filter_map(|event| event.as_str()).collect();
+            Some((format!("{}: {}", fault["module"].as_str()?, events.join("; ")), 1))
+        });
+        let injected = totals(injected);
         let faults = struck.filter_map(|fault| Some((fault["module"].as_str()?.to_owned(), 1)));
         let mut figures = vec![
             ("causes", tally(causes)),
@@ -39,6 +45,7 @@ impl<'a> Summary<'a> {
         if total(|verdict| verdict.faults.len()) > 0 {
             figures.push(("faults", tally(faults)));
         }
+        figures.extend(injected.into_iter().map(|story| ("injected", story)));
         if let failures @ 1.. = total(|verdict| verdict.planner_failures) {
             figures.push(("planner", format!("failed in {failures} cycles")));
         }
@@ -73,12 +80,16 @@ pub(super) fn violations<'a>(verdicts: impl IntoIterator<Item = &'a Verdict>) ->
 }
 
 fn tally(counts: impl Iterator<Item = (String, usize)>) -> String {
+    let parts = totals(counts);
+    if parts.is_empty() { "none".to_owned() } else { parts.join(", ") }
+}
+
+fn totals(counts: impl Iterator<Item = (String, usize)>) -> Vec<String> {
     let mut totals = BTreeMap::new();
     counts
         .filter(|(_, count)| *count > 0)
         .for_each(|(name, count)| *totals.entry(name).or_insert(0) += count);
-    let parts: Vec<String> = totals.iter().map(|(name, count)| format!("{name} ({count})")).collect();
-    if parts.is_empty() { "none".to_owned() } else { parts.join(", ") }
+    totals.iter().map(|(name, count)| format!("{name} ({count})")).collect()
 }
 
 fn percent(part: usize, whole: usize) -> f64 {

@@ -5,12 +5,12 @@ use taktboard_agent::Request;
 
 use crate::Order;
 use crate::mind::Aim;
-use crate::wiring::Wires;
+use crate::wiring::Driver;
 
 /// Takes one order at a time, so that a bad one costs no other.
-pub(crate) fn dispatch(wires: &Wires, zones: &[ReactionId], cx: &mut Context) -> Outcome {
-    let Some(&order) = cx.take(wires.orders) else { return Ok(()) };
-    let visit = cx.read(wires.visit).copied().flatten();
+pub(crate) fn dispatch(driver: &Driver, zones: &[ReactionId], cx: &mut Context) -> Outcome {
+    let Some(&order) = cx.take(driver.orders) else { return Ok(()) };
+    let visit = cx.read(driver.visit).copied().flatten();
     let leave = visit.map(|place| Request::Kill(Aim::Visit(place)));
     let zone = |index: usize| {
         zones
@@ -21,11 +21,11 @@ pub(crate) fn dispatch(wires: &Wires, zones: &[ReactionId], cx: &mut Context) ->
     let requests = match order {
         Order::Pause => [Some(Request::Create(Aim::Pause.wish())), None, None],
         Order::Resume => {
-            cx.write(wires.visit, None);
+            cx.write(driver.visit, None);
             [Some(Request::Kill(Aim::Pause)), leave, None]
         }
         Order::Visit(place) if place.is_finite() => {
-            cx.write(wires.visit, Some(place));
+            cx.write(driver.visit, Some(place));
             [Some(Request::Kill(Aim::Pause)), leave, Some(Request::Create(Aim::Visit(place).wish()))]
         }
         Order::Visit(_) => return Err(taktboard::Failure::new("the place to visit is not finite")),
@@ -33,7 +33,7 @@ pub(crate) fn dispatch(wires: &Wires, zones: &[ReactionId], cx: &mut Context) ->
         Order::RemoveZone(index) => return zone(index).map(|zone| cx.remove(zone)),
     };
     for request in requests.into_iter().flatten() {
-        cx.push(wires.agent.requests, request)?;
+        cx.push(driver.agent.requests, request)?;
     }
     Ok(())
 }

@@ -8,23 +8,23 @@ use super::{Cockpit, adrift, duties};
 use crate::Setup;
 use crate::field::Field;
 use crate::mind::Action;
-use crate::wiring::{Wires, version};
+use crate::wiring::{Driver, version};
 
-pub(crate) fn execute(wires: &Wires, setup: &Setup, cx: &mut Context) -> Outcome {
-    let Some(state) = cx.read(wires.state) else { return Ok(()) };
-    let input = match Cockpit::read(wires, setup, cx) {
+pub(crate) fn execute(driver: &Driver, setup: &Setup, cx: &mut Context) -> Outcome {
+    let Some(state) = cx.read(driver.state) else { return Ok(()) };
+    let input = match Cockpit::read(driver, setup, cx) {
         Some(cockpit) => {
-            let on_duty = duties(wires, cx).any(|action| action == Action::ExecuteTrajectory);
+            let on_duty = duties(driver, cx).any(|action| action == Action::ExecuteTrajectory);
             let field = repel(&cockpit, intend(&cockpit, on_duty));
             cockpit.pilot.input(state, &cockpit.pilot.fix(state), &field)
         }
         None => {
-            let waited_s = version(cx, wires.state) as f64 * setup.period.as_secs_f64();
+            let waited_s = version(cx, driver.state) as f64 * setup.period.as_secs_f64();
             let patience_s = setup.tuning.refresh.grace_s + setup.lead_s(setup.planning_budget);
-            adrift::input(setup, cx.read(wires.atlas), state, waited_s > patience_s)
+            adrift::input(setup, cx.read(driver.atlas), state, waited_s > patience_s)
         }
     };
-    cx.write(wires.command, setup.vehicle.command(state, input, setup.control_s()));
+    cx.write(driver.command, setup.vehicle.command(state, input, setup.control_s()));
     Ok(())
 }
 

@@ -13,7 +13,7 @@ use taktboard_world::VehicleState;
 
 use crate::field::{Field, Pilot};
 use crate::mind::Action;
-use crate::wiring::Wires;
+use crate::wiring::Driver;
 use crate::{Atlas, Prediction, Question, Setup};
 
 /// What the modules that steer along a trajectory read.
@@ -28,18 +28,19 @@ pub(crate) struct Cockpit<'a> {
 
 impl<'a> Cockpit<'a> {
     /// `None` until there is a trajectory, and while the vehicle is far from it.
-    pub fn read<'b: 'a>(wires: &Wires, setup: &'a Setup, cx: &Context<'b>) -> Option<Self> {
-        let (state, trajectory) = (*cx.read(wires.state)?, cx.read(wires.trajectory)?);
-        let pilot = Pilot::new(setup, trajectory, cx.read(wires.pace)?);
-        let field = Field::adapted(trajectory, *cx.read(wires.slowing)?, *cx.read(wires.pass)?, state.time_s);
+    pub fn read<'b: 'a>(driver: &Driver, setup: &'a Setup, cx: &Context<'b>) -> Option<Self> {
+        let (state, trajectory) = (*cx.read(driver.state)?, cx.read(driver.trajectory)?);
+        let pilot = Pilot::new(setup, trajectory, cx.read(driver.pace)?);
+        let field =
+            Field::adapted(trajectory, *cx.read(driver.slowing)?, *cx.read(driver.pass)?, state.time_s);
         let near =
             pilot.fix(&state).nominal.position.distance(state.position) <= setup.tuning.reflex.astray_m;
         near.then_some(Self {
             pilot,
             state,
             field,
-            atlas: cx.read(wires.atlas)?,
-            prediction: cx.read(wires.prediction)?,
+            atlas: cx.read(driver.atlas)?,
+            prediction: cx.read(driver.prediction)?,
         })
     }
 
@@ -57,14 +58,15 @@ impl<'a> Cockpit<'a> {
     }
 }
 
-pub(crate) fn duties<'a>(wires: &Wires, cx: &Context<'a>) -> impl Iterator<Item = Action> + use<'a> {
-    cx.read(wires.agent.duties).into_iter().flat_map(|duties| duties.iter().map(|(action, _)| *action))
+pub(crate) fn duties<'a>(driver: &Driver, cx: &Context<'a>) -> impl Iterator<Item = Action> + use<'a> {
+    cx.read(driver.agent.duties).into_iter().flat_map(|duties| duties.iter().map(|(action, _)| *action))
 }
 
 /// The action Agent interaction. Whoever answers the question knows the protocol.
-pub(crate) fn ask(wires: &Wires, _: &Setup, cx: &mut Context) -> Outcome {
-    if let Some((slower, time_s)) = cx.read(wires.situation).and_then(|now| Some((now.slower?, now.time_s))) {
-        cx.write(wires.question, Question { object: slower.id, time_s });
+pub(crate) fn ask(driver: &Driver, _: &Setup, cx: &mut Context) -> Outcome {
+    if let Some((slower, time_s)) = cx.read(driver.situation).and_then(|now| Some((now.slower?, now.time_s)))
+    {
+        cx.write(driver.question, Question { object: slower.id, time_s });
     }
     Ok(())
 }

@@ -6,7 +6,7 @@ use taktboard_world::Point;
 use super::Cockpit;
 use crate::field::{Field, Pass};
 use crate::perception::Slower;
-use crate::wiring::Wires;
+use crate::wiring::Driver;
 use crate::{Setup, Situation};
 
 /// The pass keeps this many object margins from the slower vehicle.
@@ -14,9 +14,9 @@ const BERTH_MARGINS: f64 = 1.8;
 /// With more vehicles ahead of the slower one, the return is put off by these times.
 const EXTENSIONS_S: [f64; 3] = [0.0, 2.0, 4.0];
 
-pub(crate) fn overtake(wires: &Wires, setup: &Setup, cx: &mut Context) -> Outcome {
+pub(crate) fn overtake(driver: &Driver, setup: &Setup, cx: &mut Context) -> Outcome {
     let (Some(cockpit), Some(situation), Some(pace)) =
-        (Cockpit::read(wires, setup, cx), cx.read(wires.situation), cx.read(wires.pace))
+        (Cockpit::read(driver, setup, cx), cx.read(driver.situation), cx.read(driver.pace))
     else {
         return Ok(());
     };
@@ -27,8 +27,8 @@ pub(crate) fn overtake(wires: &Wires, setup: &Setup, cx: &mut Context) -> Outcom
             .and_then(|slower| find(&cockpit, &slower, pace.cruise_mps, situation.time_left_s)),
         None => None,
     };
-    if cx.read(wires.pass) != Some(&pass) {
-        cx.write(wires.pass, pass);
+    if cx.read(driver.pass) != Some(&pass) {
+        cx.write(driver.pass, pass);
     }
     Ok(())
 }

@@ -8,7 +8,7 @@ use taktboard_world::{Input, VehicleState};
 use super::duties;
 use crate::mind::Action;
 use crate::trajectory::Author;
-use crate::wiring::Wires;
+use crate::wiring::Driver;
 use crate::{Footprint, Planner, Request, SamplingPlanner, Setup, Trajectory};
 
 /// An answer's times may be off by this share of a step.
@@ -17,7 +17,7 @@ const TIME_TOLERANCE_STEPS: f64 = 0.01;
 const MAX_STATES: usize = 10_000;
 
 pub(crate) struct PlanTrajectory {
-    wires: Wires,
+    driver: Driver,
     setup: Setup,
     budget: Duration,
     /// `None` in the fallback module.
@@ -27,9 +27,9 @@ pub(crate) struct PlanTrajectory {
 }
 
 impl PlanTrajectory {
-    pub fn new(wires: Wires, setup: &Setup, budget: Duration, planner: Option<Box<dyn Planner>>) -> Self {
+    pub fn new(driver: Driver, setup: &Setup, budget: Duration, planner: Option<Box<dyn Planner>>) -> Self {
         Self {
-            wires,
+            driver,
             setup: setup.clone(),
             budget,
             planner,
@@ -41,11 +41,11 @@ impl PlanTrajectory {
 
 impl Module for PlanTrajectory {
     fn activate(&mut self, cx: &mut Context) -> Outcome {
-        let Self { wires, setup, budget, planner, cheap, spare } = self;
-        if let Some(pace) = cx.read(wires.pace) {
+        let Self { driver, setup, budget, planner, cheap, spare } = self;
+        if let Some(pace) = cx.read(driver.pace) {
             setup.tuning.style.gap_s = pace.gap_s;
         }
-        let Some(request) = request(wires, setup, *budget, cx) else { return Ok(()) };
+        let Some(request) = request(driver, setup, *budget, cx) else { return Ok(()) };
         let planned_s = request.start.time_s - setup.lead_s(*budget);
         let answered = |previous: &Trajectory| {
             previous.planned_s == planned_s
@@ -70,7 +70,7 @@ impl Module for PlanTrajectory {
             }
         }
         let collision = examine(&request, spare);
-        cx.write_in_place(wires.trajectory, Trajectory::default, |trajectory| {
+        cx.write_in_place(driver.trajectory, Trajectory::default, |trajectory| {
             trajectory.clear();
             if let Some(previous) = request.previous.filter(|previous| still_beats(&request, previous, spare))
             {
@@ -101,18 +101,18 @@ impl Module for PlanTrajectory {
 }
 
 fn request<'a, 'b: 'a>(
-    wires: &Wires,
+    driver: &Driver,
     setup: &'a Setup,
     budget: Duration,
     cx: &mut Context<'b>,
 ) -> Option<Request<'a>> {
-    let whole_road = duties(wires, cx).find_map(|action| match action {
+    let whole_road = duties(driver, cx).find_map(|action| match action {
         Action::PlanTrajectory { whole_road } => Some(whole_road),
         _ => None,
     })?;
-    let (atlas, pace, state) = (cx.read(wires.atlas)?, cx.read(wires.pace)?, cx.read(wires.state)?);
-    let route = cx.read(wires.route).filter(|route| route.basis.road_version == atlas.road_version)?;
-    let input = cx.read(wires.command).map_or(Input::default(), |command| command.input);
+    let (atlas, pace, state) = (cx.read(driver.atlas)?, cx.read(driver.pace)?, cx.read(driver.state)?);
+    let route = cx.read(driver.route).filter(|route| route.basis.road_version == atlas.road_version)?;
+    let input = cx.read(driver.command).map_or(Input::default(), |command| command.input);
     let lead_s = setup.lead_s(budget);
     let to_rest_mps2 = -state.speed_mps.max(0.0) / lead_s;
     let input = Input { acceleration_mps2: input.acceleration_mps2.max(to_rest_mps2), ..input };
@@ -124,15 +124,15 @@ fn request<'a, 'b: 'a>(
         vehicle: &setup.vehicle,
         step_s: setup.step_s,
         start: setup.vehicle.step(state, input, lead_s),
-        road: cx.read(wires.road)?,
+        road: cx.read(driver.road)?,
         mission: &route.mission,
-        prediction: cx.read(wires.prediction)?,
+        prediction: cx.read(driver.prediction)?,
         cruise_speed_mps: pace.cruise_mps.min(pace.top_mps),
         top_speed_mps: pace.top_mps,
-        stop_line: cx.read(wires.restraint).and_then(|restraint| restraint.stop_line),
+        stop_line: cx.read(driver.restraint).and_then(|restraint| restraint.stop_line),
         whole_road,
         seed: cx.random(),
-        previous: cx.read(wires.trajectory),
+        previous: cx.read(driver.trajectory),
         tuning: &setup.tuning,
         atlas,
         route,

@@ -6,18 +6,18 @@ use super::Cockpit;
 use crate::Setup;
 use crate::field::{Field, Slowing};
 use crate::perception::Slower;
-use crate::wiring::Wires;
+use crate::wiring::Driver;
 
 /// A cap that is not renewed lapses after this many periods.
 const LIFETIME_PERIODS: f64 = 2.5;
 
-pub(crate) fn slow_down(wires: &Wires, setup: &Setup, cx: &mut Context) -> Outcome {
-    let slower = cx.read(wires.situation).and_then(|situation| situation.slower);
-    let before = cx.read(wires.slowing).copied().flatten();
-    let known = Cockpit::read(wires, setup, cx).zip(slower).zip(cx.read(wires.pace));
+pub(crate) fn slow_down(driver: &Driver, setup: &Setup, cx: &mut Context) -> Outcome {
+    let slower = cx.read(driver.situation).and_then(|situation| situation.slower);
+    let before = cx.read(driver.slowing).copied().flatten();
+    let known = Cockpit::read(driver, setup, cx).zip(slower).zip(cx.read(driver.pace));
     let slowing = known.and_then(|((cockpit, slower), pace)| decide(&cockpit, &slower, pace.gap_s));
     if slowing != before {
-        cx.write(wires.slowing, slowing);
+        cx.write(driver.slowing, slowing);
     }
     Ok(())
 }

@@ -168,7 +168,7 @@ mod tests {
                 let middle = Point::new(x, y) + forward.left() * (2.0 + hole_m / 2.0) + forward * x;
                 Lanelet::around(id, &[middle - forward * 20.0, middle + forward * 20.0], 4.0)
             };
-            let walls = Walls::of(&Road { lanelets: (0..4).map(lane).collect() }, 4.5);
+            let walls = Walls::of(&Road::new((0..4).map(lane).collect()), 4.5);
             let body = Rectangle { centre: Point::new(x, y), heading_rad: 0.3, length_m: 2.0, width_m: 1.0 };
             prop_assert_eq!(walls.touch(&body.into(), 0.0), hole_m > 0.0);
         }

@@ -8,35 +8,35 @@ use super::{Acquaintance, Hindrance, Others, Situation, Slower};
 use crate::actions::Cockpit;
 use crate::field::{Pace, Pilot};
 use crate::mind::{Aim, Leg};
-use crate::wiring::{Wires, version};
+use crate::wiring::{Driver, version};
 use crate::{Prediction, Route, Setup};
 
 /// Times that are sums of periods carry rounding errors, far below this.
 const ROUNDING_S: f64 = 1e-6;
 
 pub(super) fn assess(
-    wires: &Wires,
+    driver: &Driver,
     setup: &Setup,
     cx: &Context,
     state: &VehicleState,
     others: &Others,
     prediction: Option<&Prediction>,
 ) -> (Situation, Pace) {
-    let (before, mission) = (cx.read(wires.situation), cx.read(wires.mission));
-    let mut situation = progress(before, state, mission, version(cx, wires.mission));
+    let (before, mission) = (cx.read(driver.situation), cx.read(driver.mission));
+    let mut situation = progress(before, state, mission, version(cx, driver.mission));
     let cruise_mps = mission.and_then(|mission| mission.cruise_speed_mps);
     let limits = [
         cruise_mps,
-        cx.read(wires.top_speed_mps).copied(),
-        cx.read(wires.restraint).and_then(|restraint| restraint.top_speed_mps),
+        cx.read(driver.top_speed_mps).copied(),
+        cx.read(driver.restraint).and_then(|restraint| restraint.top_speed_mps),
     ];
     let pace = Pace {
         state: *state,
-        passing_s: match cx.read(wires.pass) {
+        passing_s: match cx.read(driver.pass) {
             Some(Some(pass)) => Some(pass.until_s.min(state.time_s)),
-            _ => cx.read(wires.pace).and_then(|before| before.passing_s),
+            _ => cx.read(driver.pace).and_then(|before| before.passing_s),
         },
-        gap_s: cx.read(wires.gap_s).copied().unwrap_or(setup.tuning.style.gap_s),
+        gap_s: cx.read(driver.gap_s).copied().unwrap_or(setup.tuning.style.gap_s),
         cruise_mps: cruise_mps.unwrap_or(situation.start_speed_mps.max(setup.tuning.style.town_speed_mps)),
         top_mps: limits
             .into_iter()
@@ -44,15 +44,15 @@ pub(super) fn assess(
             .fold(setup.vehicle.max_speed_mps, |top_mps, limit| top_mps.min(limit.max(0.0))),
     };
 
-    let versions = (cx.read(wires.atlas).map(|atlas| atlas.road_version), situation.mission_version);
+    let versions = (cx.read(driver.atlas).map(|atlas| atlas.road_version), situation.mission_version);
     let route = cx
-        .read(wires.route)
+        .read(driver.route)
         .filter(|route| (Some(route.basis.road_version), route.basis.mission_version) == versions);
     if let Some(route) = route {
         follow_route(&mut situation, before, state, route);
     }
     situation.trajectory_stale = route.is_some();
-    if let (Some(cockpit), Some(prediction)) = (Cockpit::read(wires, setup, cx), prediction) {
+    if let (Some(cockpit), Some(prediction)) = (Cockpit::read(driver, setup, cx), prediction) {
         let outlook = Outlook {
             cockpit: Cockpit { prediction, ..cockpit },
             tracks: &others.tracks,
@@ -63,12 +63,12 @@ pub(super) fn assess(
         situation.slower = outlook.slower().map(|slower| Slower {
             unforeseen: unforeseen == Some(slower.id),
             outrun: others.predicted && outlook.outruns(&slower),
-            acquaintance: acquaintance(wires, setup, cx, others, &slower, state.time_s),
+            acquaintance: acquaintance(driver, setup, cx, others, &slower, state.time_s),
             ..slower
         });
-        let pass = cx.read(wires.pass).copied().flatten();
+        let pass = cx.read(driver.pass).copied().flatten();
         situation.overtaken = pass.map(|pass| pass.trajectory).or(before.and_then(|before| before.overtaken));
-        situation.adapting = pass.is_some() || cx.read(wires.slowing).is_some_and(Option::is_some);
+        situation.adapting = pass.is_some() || cx.read(driver.slowing).is_some_and(Option::is_some);
         situation.blocked_s = blocked_s(&outlook, &situation, before);
         let failing = unforeseen.is_some() && situation.slower.is_none_or(|slower| !slower.unforeseen);
         let trajectory = cockpit.pilot.trajectory;
@@ -76,7 +76,7 @@ pub(super) fn assess(
             || situation.overtaken == Some(trajectory.serial);
         situation.trajectory_stale &= is_stale(&outlook, unforeseen.is_some(), failing || outdated);
     }
-    situation.hindrance = hindrance(wires, setup, cx, &pace, &situation);
+    situation.hindrance = hindrance(driver, setup, cx, &pace, &situation);
     (situation, pace)
 }
 
@@ -119,7 +119,7 @@ fn follow_route(situation: &mut Situation, before: Option<&Situation>, state: &V
 }
 
 fn acquaintance(
-    wires: &Wires,
+    driver: &Driver,
     setup: &Setup,
     cx: &Context,
     others: &Others,
@@ -127,7 +127,7 @@ fn acquaintance(
     time_s: f64,
 ) -> Acquaintance {
     let answered = others.heard.is_some_and(|(hearsay, _)| hearsay.object == slower.id);
-    match cx.read(wires.question).filter(|question| question.object == slower.id) {
+    match cx.read(driver.question).filter(|question| question.object == slower.id) {
         _ if !setup.asks || answered => Acquaintance::Settled,
         None => Acquaintance::Stranger,
         Some(question) if time_s - question.time_s < setup.tuning.adaptation.answer_s - ROUNDING_S => {
@@ -173,29 +173,29 @@ fn is_stale(outlook: &Outlook, surprised: bool, failing: bool) -> bool {
 }
 
 fn hindrance(
-    wires: &Wires,
+    driver: &Driver,
     setup: &Setup,
     cx: &Context,
     pace: &Pace,
     situation: &Situation,
 ) -> Option<Hindrance> {
     let state = &pace.state;
-    let goals = cx.read(wires.agent.goals).map_or(&[][..], |goals| goals.live());
+    let goals = cx.read(driver.agent.goals).map_or(&[][..], |goals| goals.live());
     let visiting = goals.iter().any(|goal| matches!(goal.wish.aim, Aim::Visit(_)));
-    let restraint = cx.read(wires.restraint).copied().unwrap_or_default();
-    let (trajectory, standing_mps) = (cx.read(wires.trajectory), setup.tuning.sensing.standing_mps);
+    let restraint = cx.read(driver.restraint).copied().unwrap_or_default();
+    let (trajectory, standing_mps) = (cx.read(driver.trajectory), setup.tuning.sensing.standing_mps);
 
     let lost = match trajectory {
         Some(trajectory) => Pilot::new(setup, trajectory, pace).is_forsaken(state.time_s),
         None => {
-            version(cx, wires.state) as f64 * setup.period.as_secs_f64() > setup.tuning.refresh.lost_after_s
+            version(cx, driver.state) as f64 * setup.period.as_secs_f64() > setup.tuning.refresh.lost_after_s
         }
     };
     let soon_mps =
         trajectory.map(|trajectory| trajectory.state(trajectory.place_at_time(state.time_s + 1.0)).speed_mps);
     let stands = state.speed_mps < standing_mps && soon_mps.is_some_and(|speed_mps| speed_mps < standing_mps);
     let reasons = [
-        (cx.read(wires.atlas).is_none(), Hindrance::NoRoad),
+        (cx.read(driver.atlas).is_none(), Hindrance::NoRoad),
         (goals.iter().any(|goal| goal.wish.aim == Aim::Pause), Hindrance::Paused),
         (if visiting { situation.visited.is_some() } else { situation.mission_met }, Hindrance::Arrived),
         (situation.mission_version == 0 && !visiting, Hindrance::NoMission),

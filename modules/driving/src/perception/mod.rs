@@ -19,7 +19,7 @@ pub use situation::{Hindrance, Situation};
 pub use tracker::Track;
 use tracker::Tracks;
 
-use crate::wiring::{Wires, version};
+use crate::wiring::{Driver, version};
 use crate::{Prediction, Setup};
 
 /// The model of the other road users, and the versions of the readings in it.
@@ -36,15 +36,15 @@ pub(crate) struct Others {
 }
 
 pub(crate) struct Perception {
-    pub wires: Wires,
+    pub driver: Driver,
     pub setup: Setup,
     pub predictor: Box<dyn Predictor>,
 }
 
 impl Module for Perception {
     fn activate(&mut self, cx: &mut Context) -> Outcome {
-        let wires = self.wires;
-        let (Some(state), Some(before)) = (cx.read(wires.state), cx.read(wires.others)) else {
+        let driver = self.driver;
+        let (Some(state), Some(before)) = (cx.read(driver.state), cx.read(driver.others)) else {
             return Ok(());
         };
         let mut others = self.sense(before, cx);
@@ -52,13 +52,13 @@ impl Module for Perception {
             Some(others) => self.predict(state, before, others, cx)?,
             None => None,
         };
-        let newest = prediction.as_ref().or(cx.read(wires.prediction));
+        let newest = prediction.as_ref().or(cx.read(driver.prediction));
         let (situation, pace) =
-            assess::assess(&wires, &self.setup, cx, state, others.as_ref().unwrap_or(before), newest);
-        cx.write(wires.situation, situation);
-        cx.write(wires.pace, pace);
-        others.into_iter().for_each(|others| cx.write(wires.others, others));
-        prediction.into_iter().for_each(|prediction| cx.write(wires.prediction, prediction));
+            assess::assess(&driver, &self.setup, cx, state, others.as_ref().unwrap_or(before), newest);
+        cx.write(driver.situation, situation);
+        cx.write(driver.pace, pace);
+        others.into_iter().for_each(|others| cx.write(driver.others, others));
+        prediction.into_iter().for_each(|prediction| cx.write(driver.prediction, prediction));
         Ok(())
     }
 
@@ -74,18 +74,19 @@ impl Module for Perception {
 impl Perception {
     /// The model with the new readings in it, if there are any, and a map to make sense of them.
     fn sense(&self, before: &Others, cx: &Context) -> Option<Others> {
-        let (wires, sensing) = (&self.wires, &self.setup.tuning.sensing);
-        cx.read(wires.atlas)?;
-        let versions = (version(cx, wires.traffic), version(cx, wires.hearsay), version(cx, wires.foresight));
+        let (driver, sensing) = (&self.driver, &self.setup.tuning.sensing);
+        cx.read(driver.atlas)?;
+        let versions =
+            (version(cx, driver.traffic), version(cx, driver.hearsay), version(cx, driver.foresight));
         if versions == (before.traffic_version, before.hearsay_version, before.foresight_version) {
             return None;
         }
         let (traffic_version, hearsay_version, foresight_version) = versions;
-        let mut tracks = match cx.read(wires.traffic).filter(|_| traffic_version != before.traffic_version) {
+        let mut tracks = match cx.read(driver.traffic).filter(|_| traffic_version != before.traffic_version) {
             Some(traffic) => before.tracks.updated(traffic, sensing),
             None => before.tracks.clone(),
         };
-        let hearsay = cx.read(wires.hearsay).filter(|_| hearsay_version != before.hearsay_version);
+        let hearsay = cx.read(driver.hearsay).filter(|_| hearsay_version != before.hearsay_version);
         let heard = hearsay.map(|hearsay| (*hearsay, tracks.hear(hearsay, sensing))).or(before.heard);
         Some(Others { tracks, traffic_version, hearsay_version, foresight_version, predicted: false, heard })
     }
@@ -98,9 +99,11 @@ impl Perception {
         others: &mut Others,
         cx: &Context,
     ) -> Result<Option<Prediction>, taktboard::Failure> {
-        let (wires, Setup { tuning, step_s, .. }) = (&self.wires, &self.setup);
-        let (Some(atlas), Some(road)) = (cx.read(wires.atlas), cx.read(wires.road)) else { return Ok(None) };
-        let foresight = cx.read(wires.foresight);
+        let (driver, Setup { tuning, step_s, .. }) = (&self.driver, &self.setup);
+        let (Some(atlas), Some(road)) = (cx.read(driver.atlas), cx.read(driver.road)) else {
+            return Ok(None);
+        };
+        let foresight = cx.read(driver.foresight);
         let tracks = unforeseen(&others.tracks.list, foresight);
         others.predicted = !tracks.is_empty();
         if !others.predicted && !before.predicted && others.foresight_version == before.foresight_version {

@@ -47,6 +47,7 @@ pub struct Scene<'a> {
 
 /// Follows each object along every branch of the lanes that it fits, with margins that grow.
 #[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
 pub struct LanePredictor;
 
 impl Predictor for LanePredictor {

@@ -113,6 +113,7 @@ impl SamplingPlanner {
     }
 
     /// Without vector instructions. The answers are the same, bit for bit.
+    #[doc(hidden)]
     pub fn scalar(self) -> Self {
         Self { arch: Arch::Scalar, ..self }
     }
@@ -141,16 +142,18 @@ impl Planner for SamplingPlanner {
             // What has needed a repair will most likely need one again.
             let repaired =
                 request.previous.and_then(|previous| previous.memory).is_some_and(|last| last.repaired);
-            let first = if repaired { limits.cheap_effort } else { limits.first_effort };
+            let first =
+                if repaired { limits.cheap_effort } else { limits.first_effort }.min(limits.max_effort);
+            let with_repairs = (limits.first_effort + limits.repair_effort).min(limits.max_effort).max(first);
             refine::refine(search, breeder, limits.rounds, effort.grant(first));
-            rescue::rescue(
-                search,
-                workshop,
-                effort.grant(limits.repair_effort + limits.first_effort.saturating_sub(first)),
-            );
+            rescue::rescue(search, workshop, effort.grant(with_repairs - first));
             if search.best.is_some_and(|(_, score)| is_troubled(search.stage, &score)) {
-                effort.grant(limits.max_effort.saturating_sub(limits.first_effort + limits.repair_effort));
-                refine::refine(search, breeder, limits.rounds, &mut effort);
+                refine::refine(
+                    search,
+                    breeder,
+                    limits.rounds,
+                    effort.grant(limits.max_effort - with_repairs),
+                );
             }
         })
     }

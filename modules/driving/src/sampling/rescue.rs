@@ -11,15 +11,13 @@ use super::search::Search;
 pub(super) fn rescue(search: &mut Search, workshop: &mut Workshop, effort: &mut Effort) {
     let (stage, Some((best, score))) = (search.stage, search.best) else { return };
     let request = stage.request;
-    // A repair knows neither a stop line nor the road's centre line, and does not slow to a top speed.
-    if request.stop_line.is_some() || request.start.speed_mps > request.top_speed_mps {
+    // A repair knows no stop line, and does not slow to a top speed.
+    let restrained = request.stop_line.is_some() || request.start.speed_mps > request.top_speed_mps;
+    if restrained || !(score.missed || score.crashed) {
         return;
     }
-    let search_fails = search.falls_short();
-
-    if !(score.missed || score.crashed) {
-        return;
-    }
+    // Otherwise the best arrives, and only could not go on from there.
+    let search_fails = super::falls_short(&score);
     let previous = request.previous.filter(|previous| previous.basis == Some(request.route.basis));
     let inherited = previous.map_or(&[][..], |previous| match previous.falls_short {
         false if request.whole_road || !previous.crosses_over => previous.states(),

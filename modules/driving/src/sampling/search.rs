@@ -107,10 +107,6 @@ impl Search<'_> {
         }
     }
 
-    pub fn falls_short(&self) -> bool {
-        self.best.is_some_and(|(_, score)| super::falls_short(&score))
-    }
-
     fn bound(&self) -> f32 {
         self.best.map_or(f32::MAX, |(_, score)| score.cost)
     }
