@@ -139,7 +139,7 @@ fn auto(dashboard: &Dashboard, hindrance: Option<Hindrance>, stops: &[String]) -
         _ if !progress.unsure
             && let Some(turning) = progress.turning =>
         {
-            if turning.hemmed_in { "there is no room to turn round" } else { "turning round" }.into()
+            if turning.hemmed_in { "there is no room to turn" } else { "turning to face its way" }.into()
         }
         _ if stands && dashboard.verdict.obstacle => "an obstacle is within the stopping distance".into(),
         _ if progress.unsure => "waiting for a better position".into(),

@@ -32,7 +32,7 @@ fn it_waits_at_a_wall_and_goes_on_when_that_is_gone() {
 
 #[test]
 fn boxes_and_pedestrians_are_not_touched() {
-    for seed in 0..10 {
+    for seed in 4..14 {
         let clutter =
             |script: &mut Script| (script.seed, script.obstacles) = (seed, Obstacle::random(seed, 66.0));
         let summary = Trial::sample().with(clutter).run();

@@ -67,3 +67,14 @@ fn it_can_be_sent_home_after_it_has_arrived_and_be_stopped_while_it_turns() {
     let (_, story) = assert_ends(trial, Outcome::Home);
     assert!(story.contains(&"Disarmed: it was told to stop".into()), "{story:?}");
 }
+
+#[test]
+fn it_frees_itself_where_it_stands_askew_at_the_edge_of_a_loop() {
+    let outcomes = [15.4, 15.44, 15.48, 15.5, 15.52].map(|pause_s| {
+        let commands = vec![(pause_s, Command::Pause), (19.0, Command::Resume)];
+        let trial = Trial::sample().fault("motor:jam@15s+3s");
+        trial.with(|script| (script.commands, script.limit_s) = (commands, 60.0)).run().outcome
+    });
+    // Beyond the edge it disarms.
+    assert!(outcomes.contains(&Outcome::Goal) && !outcomes.contains(&Outcome::Timeout), "{outcomes:?}");
+}

@@ -70,7 +70,9 @@ struct Track {
     /// Times and centres, oldest first.
     sightings: VecDeque<(f64, Point)>,
     size_m: f64,
-    /// When it was last in space that had been free.
+    /// Whether it is in space that was free a moment ago.
+    intrudes: bool,
+    /// When it last was so in two scans in a row. Once can be an error of the pose, in a swerve.
     moved_s: Option<f64>,
 }
 
@@ -154,6 +156,7 @@ impl Surroundings {
                     id: self.tracks_made,
                     sightings: VecDeque::new(),
                     size_m,
+                    intrudes: false,
                     moved_s: None,
                 });
                 self.tracks.len() - 1
@@ -166,7 +169,8 @@ impl Surroundings {
         track.size_m = size_m.max(0.9 * track.size_m);
         let intruders =
             cluster.iter().filter(|point| self.views.iter().any(|view| view.saw_through(**point)));
-        if 2 * intruders.count() > cluster.len() {
+        let intrudes = 2 * intruders.count() > cluster.len();
+        if std::mem::replace(&mut track.intrudes, intrudes) && intrudes {
             track.moved_s = Some(time_s);
         }
         track.is_moving()

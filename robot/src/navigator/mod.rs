@@ -72,7 +72,7 @@ pub struct Progress {
     pub backward: bool,
     /// Whether it is on its way back between two laps of an open course.
     pub between_laps: bool,
-    /// Set while it turns round.
+    /// Set while it shunts.
     pub turning: Option<Turning>,
 }
 
@@ -93,6 +93,8 @@ struct Memory {
     overshot: bool,
     /// Whether it is stopping in order to turn round.
     must_turn: bool,
+    /// When it last was not both blocked and askew.
+    unhindered: Time,
     turn: Option<Turn>,
     told: Option<Briefing>,
 }
@@ -104,6 +106,7 @@ struct Navigator {
     course: Arc<Course>,
     /// The course from its end to its start, if the vehicle can turn round on it.
     way_back: Option<Course>,
+    may_shunt: bool,
     memory: Memory,
 }
 
@@ -117,8 +120,16 @@ pub(crate) fn install(
 ) {
     let memory = Memory { laps: config.route.laps, ..Memory::default() };
     let way_back = course.reversible().then(|| course.reversed(config));
-    let navigator =
-        Navigator { board, driver, config: config.clone(), course: course.clone(), way_back, memory };
+    let may_shunt = config.against_turning().is_none();
+    let navigator = Navigator {
+        board,
+        driver,
+        config: config.clone(),
+        course: course.clone(),
+        way_back,
+        may_shunt,
+        memory,
+    };
     system
         .module("navigator", navigator)
         .on(board.estimate)
@@ -145,7 +156,6 @@ impl Module for Navigator {
         self.locate(estimate, auto);
         if auto && !self.memory.engaged {
             self.engage();
-            self.straighten(estimate, cx.now());
         }
         self.memory.engaged = auto;
         while let Some(instruction) = cx.take(self.board.instructions) {
@@ -166,6 +176,7 @@ impl Module for Navigator {
         self.memory.progress.finished = finished;
         self.memory.done |= finished;
         self.memory.errand_done |= finished;
+        self.straighten(estimate, cx);
         self.turn_round(estimate, arrived || overshot, cx);
         self.tell_driver(estimate, cx)?;
         cx.write(self.board.progress, self.memory.progress);

@@ -1,10 +1,12 @@
-//! Turning round on an open course: back and forth at full lock, within the corridor and the fence.
+//! Turning round, or straightening up: back and forth at full lock, within the corridor and the fence.
 
 use std::f64::consts::{PI, TAU};
+use std::time::Duration;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use taktboard::{Context, Time};
+use taktboard_driving::Hindrance;
 use taktboard_world::{Point, Traffic, wrap_angle};
 
 use super::Navigator;
@@ -14,8 +16,11 @@ use crate::{Estimate, Pose};
 
 /// The driver counts a place this many lengths behind as reached.
 const BEHIND_LENGTHS: f64 = 0.8;
-/// The driver takes a vehicle that points this far off its course, and a turn ends at that.
-const ASKEW_RAD: f64 = 0.7;
+/// A vehicle that points this far off its course is straightened once it has been blocked for so long.
+const ASKEW_RAD: f64 = 0.25;
+const PATIENCE: Duration = Duration::from_secs(2);
+/// One that stands this far off is straightened at once.
+const ACROSS_RAD: f64 = 1.0;
 const ALIGNED_RAD: f64 = 0.1;
 const AT_REST_MPS: f64 = 0.05;
 /// From the end of a leg until the brake bites.
@@ -60,20 +65,28 @@ enum Phase {
 }
 
 impl Navigator {
-    /// A vehicle that was stopped part-way through a turn completes it.
-    pub(super) fn straighten(&mut self, estimate: &Estimate, now: Time) {
-        let askew = estimate.heading_error_rad.is_some() && self.error_rad(estimate).abs() > ASKEW_RAD;
-        if askew && self.way_back.is_some() {
-            self.begin_turn(estimate, now);
+    /// The driver never reverses, so it cannot free a vehicle that stands askew: after a swerve to the corridor's
+    /// edge, or a turn that was broken off.
+    pub(super) fn straighten(&mut self, estimate: &Estimate, cx: &Context) {
+        let blocked =
+            cx.read(self.driver.situation).is_some_and(|it| it.hindrance == Some(Hindrance::Blocked));
+        let able = self.may_shunt && self.memory.engaged && self.memory.located && self.memory.turn.is_none();
+        let askew_rad = self.error_rad(estimate).abs();
+        if !(able && blocked && askew_rad > ASKEW_RAD) {
+            self.memory.unhindered = cx.now();
+        }
+        let stands_across = able && askew_rad > ACROSS_RAD && estimate.state.speed_mps.abs() < AT_REST_MPS;
+        if stands_across || cx.now().since(self.memory.unhindered) >= PATIENCE {
+            self.begin_turn(estimate, cx.now());
         }
     }
 
     /// Stops and turns if the target lies behind.
     pub(super) fn turn_round(&mut self, estimate: &Estimate, arrived: bool, cx: &Context) {
-        let able = self.way_back.is_some() && self.memory.engaged && self.memory.located;
+        let able = self.memory.engaged && self.memory.located;
         let behind_m = self.as_driven(self.memory.progress.along_m).1 - self.as_driven(self.target_m()).1;
         let passed = behind_m > BEHIND_LENGTHS * self.config.vehicle.length_m && !arrived;
-        self.memory.must_turn = able && passed && self.memory.turn.is_none();
+        self.memory.must_turn = able && self.way_back.is_some() && passed && self.memory.turn.is_none();
         if self.memory.must_turn
             && !self.memory.progress.paused
             && estimate.state.speed_mps.abs() < AT_REST_MPS
@@ -96,7 +109,7 @@ impl Navigator {
         let (error_rad, middle) =
             (self.error_rad(estimate), self.course.pose(self.memory.progress.along_m).position);
         let left_m = Point::unit(estimate.state.heading_rad).cross(middle - estimate.state.position);
-        let side = if error_rad.abs() < PI - ASKEW_RAD { error_rad } else { left_m }.signum();
+        let side = if error_rad.abs() < PI - ACROSS_RAD { error_rad } else { left_m }.signum();
         self.memory.turn = Some(Turn { side, gear: 1.0, phase: Phase::Steering, since: now, futile_legs: 0 });
     }
 

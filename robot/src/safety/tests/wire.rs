@@ -76,6 +76,7 @@ fn vehicle(tap: &Tap) -> (System, Board) {
         .writes(sensed.motor)
         .writes(sensed.imu);
     source.writes(sensed.scan).writes(board.estimate).writes(board.progress).writes(board.request);
+    system.module("thinker", |_: &mut taktboard::Context| Ok(())).every(PERIOD);
     system.may_stay_empty(board.presses);
     system.may_stay_empty(board.heartbeat);
     install(&mut system, board, &safety.config, safety.fence, device.outlet());
@@ -120,6 +121,15 @@ fn the_sink_brakes_on_its_own_when_the_safety_module_stalls() {
         assert!(tap.0.lock().unwrap().starts_with(expected), "{time_ms} ms: {:?}", tap.0);
     }
     assert_eq!(*run.get(board.verdict).unwrap().cause, [Reason::Stalled]);
+}
+
+#[test]
+fn the_loss_of_another_module_disarms_and_does_not_end_the_run() {
+    let (mut system, board) = vehicle(&Tap::default());
+    system.inject("thinker:panic@1s".parse().unwrap());
+    let mut run = system.start_virtual().unwrap();
+    assert!(run.run_until(ms(2000)));
+    assert_eq!(*run.get(board.verdict).unwrap().cause, [Reason::ModuleLost]);
 }
 
 #[test]
