@@ -54,7 +54,7 @@ fn an_arc_may_cross_pi() {
 
 #[test]
 fn a_signal_repeats_its_cycle() {
-    let phases = vec![Phase { red: true, duration_s: 2.0 }, Phase { red: false, duration_s: 3.0 }];
-    let signal = Signal { phases, offset_s: 1.0 };
+    let phases = vec![Phase::new(true, 2.0), Phase::new(false, 3.0)];
+    let signal = Signal::new(phases, 1.0);
     assert_eq!([0.5, 1.5, 3.5, 6.5].map(|time_s| signal.is_red(time_s)), [false, true, false, true]);
 }

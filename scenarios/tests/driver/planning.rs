@@ -36,7 +36,7 @@ fn sidestep() -> Plan {
         vec![Lanelet::around(1, &[Point::new(-10.0, 0.0), Point::new(200.0, 0.0)], 12.0)];
     let problem = &mut plan.scenario.problems[0];
     problem.start = VehicleState { speed_mps: 12.0, ..VehicleState::default() };
-    let area = Rectangle { centre: Point::new(18.0, 3.4), heading_rad: 0.0, length_m: 2.0, width_m: 1.0 };
+    let area = Rectangle { centre: Point::new(18.0, 4.0), heading_rad: 0.0, length_m: 2.0, width_m: 1.0 };
     let mut goal = Destination::new(vec![Shape::Rectangle(area)]).during(Interval::new(1.5, 1.5));
     goal.heading_rad = Some(Interval::new(-0.05, 0.05));
     (problem.mission, problem.last_step) = (Mission::new(vec![goal]), 15);
