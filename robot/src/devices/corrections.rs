@@ -69,7 +69,7 @@ impl Installer<'_> {
                 }
             };
             let position = *position.lock().unwrap_or_else(PoisonError::into_inner);
-            client.poll(position.as_ref(), |frame| receiver.send(frame.bytes()));
+            client.poll(position.as_ref(), |frame| _ = receiver.send(frame.bytes()));
             if feed.now() >= health_due {
                 health_due = feed.now() + HEALTH_PERIOD;
                 feed.write(health, client.health().clone());
