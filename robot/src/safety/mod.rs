@@ -1,6 +1,6 @@
 //! The safety layer: the last word before the motor.
 //!
-//! [`Safety::step`] is a plain function from what is sensed to what the motor is told. It trusts no
+//! `Safety::step` is a plain function from what is sensed to what the motor is told. It trusts no
 //! other module, and every comparison in it fails towards braking when it meets a NaN.
 
 mod checks;
