@@ -10,6 +10,7 @@ mod faults;
 #[cfg(test)]
 mod flag_listing;
 mod inspection;
+mod monitoring;
 mod rebuild;
 mod record;
 mod view;

@@ -64,10 +64,7 @@ impl Latency {
         if let Some(recorder) = self.record.recorder("latency", &chain)? {
             system.record(recorder);
         }
-        match taktboard::monitor::default_socket("latency") {
-            Ok(socket) => system.monitor(socket),
-            Err(error) => console::log(format_args!("`takt top` cannot attach to this run: {error}")),
-        }
+        crate::monitoring::offer_socket(&mut system, "latency");
         let measurement = Measurement::new(system.start()?.wait(), &samples);
         if self.json { console::print_json(&measurement) } else { console::print(&measurement) }?;
         Ok(if measurement.is_complete() { Exit::Success } else { Exit::Missed })

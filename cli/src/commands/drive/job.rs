@@ -8,7 +8,6 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use anyhow::Context;
 use serde::{Deserialize, Serialize};
-use taktboard::monitor;
 use taktboard_inspect::live::Subject;
 use taktboard_scenarios::{
     Drive, Driven, Plugins, Scenario, Settings, Simulator, Trip, commonroad, plot, talk,
@@ -120,13 +119,8 @@ fn offer_monitor(drive: &mut Drive) -> Option<PathBuf> {
     static SYSTEMS: AtomicUsize = AtomicUsize::new(0);
     let mut first = None;
     for (system, _) in &mut drive.systems {
-        match monitor::default_socket(&format!("drive{}", SYSTEMS.fetch_add(1, Ordering::Relaxed))) {
-            Ok(socket) => {
-                first.get_or_insert_with(|| socket.clone());
-                system.monitor(socket);
-            }
-            Err(error) => console::log(format_args!("`takt top` cannot attach to this run: {error}")),
-        }
+        let name = format!("drive{}", SYSTEMS.fetch_add(1, Ordering::Relaxed));
+        first = first.or(crate::monitoring::offer_socket(system, &name));
     }
     first
 }

@@ -133,11 +133,7 @@ impl Options {
         let _listener = Listener::start(&blueprint.path, robot.desk.clone()).with_context(|| {
             format!("cannot make the socket for `takt stop` beside {}", self.config.display())
         })?;
-        let monitor = taktboard::monitor::default_socket("run");
-        match &monitor {
-            Ok(socket) => robot.system.monitor(socket),
-            Err(cause) => console::log(format_args!("`takt top` and --view cannot attach: {cause}")),
-        }
+        let monitor = crate::monitoring::offer_socket(&mut robot.system, "run");
         let _view = self.view.serve(|| super::showing::subject(blueprint, monitor.unwrap_or_default()))?;
         join_fleet(&robot, blueprint)?;
         let run = self.equip(&mut robot, blueprint, &ports)?;
