@@ -23,6 +23,8 @@ use crate::faults::Faults;
 use crate::record::Record;
 use crate::view::View;
 
+/// A suspended program could not brake, so Ctrl-Z ends it too.
+pub(super) const ENDING_SIGNALS: [i32; 5] = [SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGTSTP];
 const ATTENTION: Duration = Duration::from_millis(50);
 const EVICTION_PERIOD: Duration = Duration::from_secs(2);
 
@@ -128,8 +130,7 @@ impl Options {
     ) -> anyhow::Result<Exit> {
         let ports = attachment.ports();
         check_password(blueprint, &ports)?;
-        // A suspended program could not brake, so Ctrl-Z ends it too.
-        let mut signals = Signals::new([SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGTSTP])?;
+        let mut signals = Signals::new(ENDING_SIGNALS)?;
         let _listener = Listener::start(&blueprint.path, robot.desk.clone()).with_context(|| {
             format!("cannot make the socket for `takt stop` beside {}", self.config.display())
         })?;

@@ -7,7 +7,6 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Context, ensure};
-use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP};
 use taktboard_rig::{Fault, InProcess, Outcome, Script, Summary, Task, Terminals};
 use taktboard_robot::route::{Route, Waypoint};
 use taktboard_robot::{Blueprint, Robot};
@@ -62,7 +61,7 @@ impl Rig {
         let (blueprint, interrupted) =
             (self.journey.blueprint(&self.options.config)?, Arc::new(AtomicBool::new(false)));
         // The same as end `takt run`, which gets the terminal's signals too.
-        for signal in [SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGTSTP] {
+        for signal in super::operate::ENDING_SIGNALS {
             signal_hook::flag::register(signal, interrupted.clone())?;
         }
         if let Some(trail) = &self.trail {
