@@ -45,9 +45,9 @@ impl Measurement {
         report.modules.retain(|module| module.name.starts_with('m'));
         Measurement {
             summary: report.to_string(),
-            lateness_ns: report.lateness,
+            lateness_ns: report.lateness_ns,
             chain_ns: percentiles(&chain),
-            tick_ns: report.tick_duration,
+            tick_ns: report.tick_duration_ns,
             ticks: report.ticks,
             skipped_ticks: report.skipped_ticks,
             ending: report.ending,

@@ -17,16 +17,17 @@ pub struct Report {
     /// Why the run ended.
     pub ending: Ending,
     /// When it ended.
+    #[serde(rename = "ended_ns")]
     pub ended: Time,
     /// Ticks run.
     pub ticks: u64,
     /// Ticks that were missed, and not made up.
     pub skipped_ticks: u64,
-    /// How long after its place on the grid a tick began, in nanoseconds. Zero on the virtual clock.
-    pub lateness: Percentiles,
-    /// From the start of a tick until the control unit and the modules on its core had nothing more to do,
-    /// in nanoseconds. Zero on the virtual clock.
-    pub tick_duration: Percentiles,
+    /// How long after its place on the grid a tick began. Zero on the virtual clock.
+    pub lateness_ns: Percentiles,
+    /// From the start of a tick until the control unit and the modules on its core had nothing more to do.
+    /// Zero on the virtual clock.
+    pub tick_duration_ns: Percentiles,
     /// In the order in which they were added.
     pub modules: Vec<ModuleReport>,
     /// Each injected fault, each fault that cost a module its instance, and each module's first 20 others.
@@ -53,6 +54,7 @@ pub struct RecordingReport {
 
 /// Why a run ended.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Ending {
     /// Its caller stopped it.
@@ -167,8 +169,8 @@ impl Report {
             ended,
             ticks: 0,
             skipped_ticks: 0,
-            lateness: Percentiles::default(),
-            tick_duration: Percentiles::default(),
+            lateness_ns: Percentiles::default(),
+            tick_duration_ns: Percentiles::default(),
             modules: Vec::new(),
             faults,
             omitted_events,

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 /// Why an activation was told to stop.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema, thiserror::Error)]
+#[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Inhibition {
     /// Its deadline passed.
@@ -26,6 +27,7 @@ pub enum Inhibition {
 
 /// Why an activation was not committed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema, thiserror::Error)]
+#[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Discard {
     /// It was inhibited.
@@ -44,6 +46,7 @@ pub enum Discard {
 
 /// What a module is doing.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum State {
     /// It waits for a trigger.

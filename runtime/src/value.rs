@@ -52,7 +52,12 @@ impl Kind {
             to_json: |slot, out| serde_json::to_writer(out, peek::<T>(slot)).map_err(|e| e.to_string()),
             from_json: |text| serde_json::from_str::<T>(text).map(share).map_err(|e| e.to_string()),
             to_cbor: |slot, out| ciborium::into_writer(peek::<T>(slot), out).map_err(|e| e.to_string()),
-            from_cbor: |bytes| ciborium::from_reader::<T, _>(bytes).map(share).map_err(|e| e.to_string()),
+            from_cbor: |bytes| from_cbor::<T>(bytes).map(share).map_err(|e| e.to_string()),
         }
     }
+}
+
+/// With the reader's own buffer, text over 4 KiB would not fit a string of fixed capacity.
+pub(crate) fn from_cbor<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, ciborium::de::Error<std::io::Error>> {
+    ciborium::de::from_reader_with_buffer(bytes, &mut vec![0; bytes.len()])
 }

@@ -26,6 +26,13 @@ impl Saved {
 
     /// The state that was stored.
     pub fn get<T: DeserializeOwned>(&self) -> Result<T, Failure> {
-        Ok(ciborium::from_reader(self.0.as_slice())?)
+        Ok(crate::value::from_cbor(&self.0)?)
     }
+}
+
+#[test]
+fn long_text_of_fixed_capacity_is_read_back() {
+    let (mut saved, text) = (Saved::default(), heapless::String::<8192>::from_iter(['é'; 2500]));
+    saved.put(&text);
+    assert_eq!(saved.get::<heapless::String<8192>>().unwrap(), text);
 }

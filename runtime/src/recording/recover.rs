@@ -18,8 +18,8 @@ use crate::Time;
 pub struct Recovered {
     /// The time of the last tick that was kept.
     pub until: Time,
-    /// Whether the run's end was kept too.
-    pub has_end: bool,
+    /// Whether the run's end was lost.
+    pub lacks_end: bool,
     /// What was wrong with the original, if anything.
     pub damage: Option<Damage>,
 }
@@ -77,7 +77,7 @@ fn survey(original: &Path) -> Result<Recovered, ReadError> {
         }
     }
     let until = until.ok_or_else(|| ReadError::new(original, "it holds no whole chunk with a tick in it"))?;
-    Ok(Recovered { until, has_end: ends == recording.layouts().len(), damage: recording.damage().cloned() })
+    Ok(Recovered { until, lacks_end: ends != recording.layouts().len(), damage: recording.damage().cloned() })
 }
 
 fn copy_messages(messages: &mut Messages, writer: &mut Writer) -> Result<(), ReadError> {
@@ -100,10 +100,10 @@ impl fmt::Display for Recovered {
             Some(damage) => writeln!(f, "{damage}")?,
             None => writeln!(f, "the file has no damage")?,
         }
-        if self.has_end {
-            write!(f, "kept the whole run, to its last tick at {}", self.until)
-        } else {
+        if self.lacks_end {
             write!(f, "kept the run up to {}; whatever happened after that is lost", self.until)
+        } else {
+            write!(f, "kept the whole run, to its last tick at {}", self.until)
         }
     }
 }

@@ -12,7 +12,7 @@ pub enum BuildError {
     Miswired(Vec<Mistake>),
     /// The operating system refused a thread or a timer.
     #[error("cannot start the system's threads: {0}")]
-    Threads(#[from] std::io::Error),
+    Threads(std::io::Error),
     /// The recording cannot be begun, as when its file exists.
     #[error("cannot record to {}: {cause}", path.display())]
     #[non_exhaustive]

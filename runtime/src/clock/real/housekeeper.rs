@@ -82,8 +82,8 @@ impl Housekeeper {
         self.monitor = None;
         let mut report = match &conductor {
             Some(Conductor { control, stopwatch, .. }) => Report {
-                lateness: Percentiles::of(&stopwatch.lateness),
-                tick_duration: Percentiles::of(&stopwatch.duration),
+                lateness_ns: Percentiles::of(&stopwatch.lateness),
+                tick_duration_ns: Percentiles::of(&stopwatch.duration),
                 ..Report::new(control, &mut self.log)
             },
             None => Report::without_control(epoch.now(), &mut self.log),
@@ -128,7 +128,11 @@ impl Housekeeper {
             if ROUND * rounds_overdue == EFFECTOR_PATIENCE {
                 self.dismiss_effectors();
             }
-            self.hall.housekeeper_bell.wait(epoch.timespec(now + ROUND));
+            match epoch.has_begun() {
+                true => self.hall.housekeeper_bell.wait(epoch.timespec(now + ROUND)),
+                // Until then the run's clock stands still, and a signal must be seen all the same.
+                false => thread::sleep(ROUND),
+            }
         }
         self.hall.ask_to_stop();
         None

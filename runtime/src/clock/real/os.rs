@@ -75,21 +75,38 @@ pub(super) fn sleeps() -> u64 {
     usage.ru_nvcsw as u64
 }
 
-pub(super) fn is_ignored(signal: libc::c_int) -> bool {
+/// `SIG_DFL`, `SIG_IGN` or a handler.
+pub(super) fn disposition(signal: libc::c_int) -> libc::sighandler_t {
     // SAFETY: zeros make a valid `sigaction`, which is valid for the write. A null new action changes nothing.
     unsafe {
         let mut action: libc::sigaction = std::mem::zeroed();
-        libc::sigaction(signal, std::ptr::null(), &raw mut action) == 0
-            && action.sa_sigaction == libc::SIG_IGN
+        libc::sigaction(signal, std::ptr::null(), &raw mut action);
+        action.sa_sigaction
     }
 }
 
-/// Keeps the process's pages in memory once they are touched. Returns whether it was permitted.
+/// Keeps the process's pages in memory. Returns whether it was permitted.
 ///
+/// What is mapped now is read in, or a safe action would wait for the disk when it first runs. Later
+/// mappings, such as the modules' stacks, take memory only as they are touched.
 /// Under a finite limit it does not try, since later allocations would fail when they reach it.
 pub(super) fn lock_memory() -> bool {
     let unlimited = getrlimit(Resource::Memlock).current.is_none()
         || rustix::thread::capabilities(None)
             .is_ok_and(|sets| sets.effective.contains(CapabilitySet::IPC_LOCK));
-    unlimited && mlockall(MlockAllFlags::CURRENT | MlockAllFlags::FUTURE | MlockAllFlags::ONFAULT).is_ok()
+    unlimited
+        && mlockall(MlockAllFlags::CURRENT).is_ok()
+        && mlockall(MlockAllFlags::FUTURE | MlockAllFlags::ONFAULT).is_ok()
+}
+
+/// Whether the kernel pauses all real-time threads of a core once they have used most of a second.
+pub(super) fn throttles_real_time() -> bool {
+    let microseconds = |name: &str| {
+        std::fs::read_to_string(format!("/proc/sys/kernel/sched_rt_{name}_us"))
+            .ok()?
+            .trim()
+            .parse::<u64>()
+            .ok()
+    };
+    microseconds("runtime").zip(microseconds("period")).is_some_and(|(runtime, period)| runtime < period)
 }

@@ -19,14 +19,19 @@ impl Watch {
     pub fn begin() -> io::Result<Watch> {
         let mut watches = WATCHES.lock().unwrap_or_else(PoisonError::into_inner);
         if watches.is_none() {
-            // Under `nohup` a hang-up must stay without effect.
-            for signal in [SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGTSTP]
-                .into_iter()
-                .filter(|&signal| signal != SIGHUP || !super::os::is_ignored(signal))
-            {
-                flag::register_conditional_default(signal, IS_UNWATCHED.clone())?;
+            for signal in [SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGTSTP] {
+                match super::os::disposition(signal) {
+                    // Under `nohup` a hang-up must stay without effect.
+                    libc::SIG_IGN if signal == SIGHUP => continue,
+                    libc::SIG_DFL => _ = flag::register_conditional_default(signal, IS_UNWATCHED.clone())?,
+                    _ => {}
+                }
                 flag::register(signal, HAS_COME.clone())?;
             }
+        }
+        // A signal that the process outlived between two runs is not meant for this one.
+        if watches.unwrap_or(0) == 0 {
+            HAS_COME.store(false, Ordering::SeqCst);
         }
         *watches.get_or_insert(0) += 1;
         IS_UNWATCHED.store(false, Ordering::SeqCst);
@@ -42,9 +47,6 @@ impl Drop for Watch {
     fn drop(&mut self) {
         let mut watches = WATCHES.lock().unwrap_or_else(PoisonError::into_inner);
         *watches = watches.map(|watches| watches - 1);
-        if *watches == Some(0) {
-            IS_UNWATCHED.store(true, Ordering::SeqCst);
-            HAS_COME.store(false, Ordering::SeqCst);
-        }
+        IS_UNWATCHED.store(*watches == Some(0), Ordering::SeqCst);
     }
 }

@@ -31,7 +31,7 @@ impl Running {
     pub(crate) fn start(parts: Parts) -> Result<Running, BuildError> {
         let Parts { wiring, mut board, instances, guards, incidents, mut settings } = parts;
         let hall = Arc::new(Hall {
-            placement: Placement::new(&wiring, settings.core)?,
+            placement: Placement::new(&wiring, settings.core).map_err(BuildError::Threads)?,
             wiring: wiring.clone(),
             epoch: OnceLock::new(),
             control_bell: Doorbell::default(),
@@ -48,7 +48,10 @@ impl Running {
         for (module, instance) in wiring.module_ids().zip(instances) {
             let mut instance = Some(instance);
             let threaded = instance.take_if(|_| !wiring.module(module).inline);
-            let link = threaded.map(|instance| worker::spawn(&hall, module, instance)).transpose()?;
+            let link = threaded
+                .map(|instance| worker::spawn(&hall, module, instance))
+                .transpose()
+                .map_err(BuildError::Threads)?;
             link.iter().for_each(|link| threads.enrol(module, link));
             links.push(link);
             inline.push(instance);
@@ -58,13 +61,16 @@ impl Running {
         let monitor = settings.monitor.take().map(|open| open(&wiring, desk)).transpose()?;
         let scribe =
             open_scribe(settings.recorder.take(), &wiring, &mut board.outbox, &mut log, Clock::Real)?;
-        let secretary = scribe.map(|scribe| Secretary::start(hall.clone(), scribe)).transpose()?;
+        let secretary = scribe
+            .map(|scribe| Secretary::start(hall.clone(), scribe))
+            .transpose()
+            .map_err(BuildError::Threads)?;
         let (to_housekeeper, abandoned) = rtrb::RingBuffer::new(links.len());
         let (successors, from_housekeeper) = rtrb::RingBuffer::new(links.len());
         let conductor = Conductor {
             hall: hall.clone(),
             crew: Crew::new(hall.clone(), links, to_housekeeper, from_housekeeper),
-            timer: Timer::new(wiring.tick)?,
+            timer: Timer::new(wiring.tick).map_err(BuildError::Threads)?,
             control: Control::new(wiring, board, guards, &settings),
             instances: inline,
             hatch,
@@ -82,7 +88,7 @@ impl Running {
             successors,
             graveyard: Vec::new(),
             stop_at: settings.stop_at,
-            signals: settings.stops_on_signals.then(Watch::begin).transpose()?,
+            signals: settings.stops_on_signals.then(Watch::begin).transpose().map_err(BuildError::Threads)?,
             secretary,
             monitor,
         };
@@ -91,10 +97,11 @@ impl Running {
             *hall.epoch.get_or_init(|| settings.epoch.map_or_else(|| Epoch::after(RUN_UP), Epoch::at));
         let (hand_in, finished) = mpsc::sync_channel(1);
         let keeper = thread::Builder::new().name("takt-housekeeper".into());
-        let housekeeper = keeper.spawn(move || housekeeper.run(epoch, &finished))?;
+        let housekeeper =
+            keeper.spawn(move || housekeeper.run(epoch, &finished)).map_err(BuildError::Threads)?;
         let running = Running { stopper: Stopper(hall), housekeeper: Some(housekeeper) };
         let control = thread::Builder::new().name("takt-control".into()).stack_size(worker::STACK_BYTES);
-        control.spawn(move || conduct(conductor, epoch, &hand_in))?;
+        control.spawn(move || conduct(conductor, epoch, &hand_in)).map_err(BuildError::Threads)?;
         Ok(running)
     }
 }
@@ -124,6 +131,13 @@ fn lock_memory_and_tell_what_is_lacking(class: Class, log: &mut Log) {
                 what.join(" and "),
                 limits.join(" and ")
             ));
+        }
+        if class > Class::Prompt && os::throttles_real_time() {
+            log.print(
+                "the kernel will pause the loop if modules fill its core. To prevent that, run \
+                 `sysctl kernel.sched_rt_runtime_us=-1`"
+                    .into(),
+            );
         }
     });
 }
