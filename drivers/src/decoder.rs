@@ -64,8 +64,13 @@ impl<C: Codec> Decoder<C> {
             let window = &self.unread[start..self.unread.len().min(start + longest)];
             match self.codec.decode(window, emit) {
                 Step::Frame(length) => {
+                    let given = window.len();
+                    assert!(
+                        (1..=given).contains(&length),
+                        "the codec took a frame of {length} bytes from {given}"
+                    );
                     self.counts.frames += 1;
-                    start += length.clamp(1, window.len());
+                    start += length;
                 }
                 Step::Incomplete if !at_end && window.len() < longest => break,
                 step => {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crate::health::Meter;
-use crate::{Codec, Counts, Decoder, Health, Line, Outbox, Outlet, Port, Problem, Wire};
+use crate::{Codec, Counts, Decoder, Health, Line, Outbox, Outlet, Port, Problem, Serial, Wire};
 
 /// Longer than a slow receiver's period and a lidar's spin-up.
 const PATIENCE: Duration = Duration::from_secs(3);
@@ -38,7 +38,12 @@ struct Connection {
 
 impl<C: Codec> Device<C> {
     /// A device at its protocol's default baud rate.
-    pub fn new(codec: C, port: impl Port) -> Self {
+    pub fn new(codec: C, port: Serial) -> Self {
+        Self::on_port(codec, port)
+    }
+
+    #[doc(hidden)]
+    pub fn on_port(codec: C, port: impl Port) -> Self {
         let baud = C::PROTOCOL.default_baud();
         Self {
             decoder: Decoder::new(codec.clone()),
@@ -46,7 +51,7 @@ impl<C: Codec> Device<C> {
             port: Box::new(port),
             line: Line { baud, even_parity_two_stop_bits: C::PROTOCOL.even_parity_two_stop_bits },
             outbox: Outbox::new(baud),
-            outlet: Outlet::default(),
+            outlet: Outlet::new(),
             connection: None,
             retry_at: Duration::ZERO,
             backoff: FIRST_BACKOFF,

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use crate::{Outbox, Wire};
 
 /// Sends commands to a device from another thread. It never waits, and keeps none but the safe one.
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub struct Outlet(Arc<State>);
 
 #[derive(Default)]
@@ -28,6 +28,10 @@ struct SafeCommand {
 }
 
 impl Outlet {
+    pub(crate) fn new() -> Self {
+        Self(Arc::default())
+    }
+
     /// Sends the bytes now, or drops them if the device is absent, not ready or stalled. Says whether they went.
     pub fn send(&self, bytes: &[u8]) -> bool {
         let wire = lock(&self.0.wire).clone();

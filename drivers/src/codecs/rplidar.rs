@@ -21,7 +21,7 @@ const HEALTH_REPLY: [u8; 5] = [3, 0, 0, 0, 0x06];
 const SCAN_REPLY: [u8; 5] = [5, 0, 0, 0x40, 0x81];
 const DESCRIPTOR_BYTES: usize = 7;
 const HEALTH_ERROR: u8 = 2;
-/// Long enough for the last run's stream to end, and for any reply.
+/// Long enough for the last run's stream to end, and for any reply. A request on the heels of another may be lost.
 const REQUEST_PAUSE: Duration = Duration::from_millis(100);
 
 const SAMPLE_BYTES: usize = 5;
@@ -47,6 +47,7 @@ enum Stage {
     #[default]
     Unopened,
     Stopped,
+    Turning,
     Scanning,
 }
 
@@ -86,7 +87,7 @@ impl Codec for Rplidar {
         let step = match fixed_frame::<DESCRIPTOR_BYTES>(bytes, &REPLY) {
             Ok(descriptor) => self.reply(array_at(descriptor, REPLY.len()), &bytes[DESCRIPTOR_BYTES..]),
             Err(Step::Incomplete) => Step::Incomplete,
-            Err(_) if self.stage == Stage::Stopped => Step::Garbage,
+            Err(_) if matches!(self.stage, Stage::Stopped | Stage::Turning) => Step::Garbage,
             Err(_) => self.measurement(bytes, emit),
         };
         if matches!(step, Step::Garbage | Step::Corrupt) {
@@ -112,8 +113,11 @@ impl Codec for Rplidar {
                     "it reports internal error {code:#06x}. Cycle its power."
                 )));
             }
-            _ => {
+            (Stage::Stopped, ..) => {
                 self.set_motor(MOTOR_SPEED, out);
+                self.stage = Stage::Turning;
+            }
+            _ => {
                 out.send(&[REQUEST, SCAN]);
                 self.stage = Stage::Scanning;
             }
@@ -122,8 +126,9 @@ impl Codec for Rplidar {
     }
 
     fn farewell(&self, out: &mut Outbox) {
-        out.send(&[REQUEST, STOP]);
+        // The second request may be lost, and the next handshake repeats this one.
         self.set_motor(0, out);
+        out.send(&[REQUEST, STOP]);
     }
 }
 

@@ -1,6 +1,6 @@
 //! Frames built from the protocols' descriptions, with none of the codecs' code.
 
-fn crc(bytes: &[u8], width: u32, polynomial: u32) -> u32 {
+pub fn crc(bytes: &[u8], width: u32, polynomial: u32) -> u32 {
     let mut register = 0_u32;
     for byte in bytes {
         register ^= u32::from(*byte) << (width - 8);

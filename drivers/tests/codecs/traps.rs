@@ -157,7 +157,8 @@ fn rplidar_starts_each_models_motor_and_ignores_the_last_runs_stream() {
         assert!(said(&mut broken, 300).is_err());
 
         hear(&mut lidar, &[0xA5, 0x5A, 3, 0, 0, 0, 6, 0, 0, 0]);
-        assert_eq!(said(&mut lidar, 300), Ok([motor_on, &[0xA5, 0x20]].concat()));
+        assert_eq!(said(&mut lidar, 300), Ok(motor_on.to_vec()));
+        assert_eq!(said(&mut lidar, 400), Ok(vec![0xA5, 0x20]));
         assert_eq!(hear(&mut lidar, &stream).map(|sample| sample.range_mm), Some(1000.0));
     }
 }

@@ -1,6 +1,5 @@
 //! The extension point for trajectory planners.
 
-use serde::Serialize;
 use taktboard::{Outcome, Saved};
 use taktboard_world::{Mission, Point, Road, Vehicle, VehicleState};
 
@@ -34,7 +33,7 @@ pub trait Planner: Send + 'static {
 }
 
 /// All that a planner may know.
-#[derive(Clone, Copy, Serialize)]
+#[derive(Clone, Copy)]
 #[non_exhaustive]
 pub struct Request<'a> {
     /// The vehicle's size and limits.
@@ -60,13 +59,9 @@ pub struct Request<'a> {
     /// A random number, which replays.
     pub seed: u64,
     /// The trajectory being driven.
-    #[serde(skip)]
     pub previous: Option<&'a Trajectory>,
     /// The driver's parameters.
-    #[serde(skip)]
     pub tuning: &'a Tuning,
-    #[serde(skip)]
     pub(crate) atlas: &'a Atlas,
-    #[serde(skip)]
     pub(crate) route: &'a Route,
 }

@@ -126,6 +126,20 @@ fn nearest(
         .min_by(|a, b| a.separation_m.total_cmp(&b.separation_m))
 }
 
+/// One way that an object may go.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Way<'a> {
+    /// The object.
+    pub id: ObjectId,
+    /// The step of the prediction at which `steps` begin.
+    pub first_step: usize,
+    /// Where it is at each step.
+    pub steps: &'a [Presence],
+    /// What becomes of it after the last.
+    pub afterwards: Afterwards,
+}
+
 impl Prediction {
     /// An empty road, with step 0 at `start_s`.
     pub fn new(start_s: f64, step_s: f64) -> Self {
@@ -164,12 +178,12 @@ impl Prediction {
         let mut prediction = Self::new(0.0, step_s);
         for future in &foresight.futures {
             match future {
-                Future::Fixed { id, shapes } => {
+                Future::Fixed { id, shapes, .. } => {
                     for part in shapes.iter().flat_map(cover) {
                         prediction.add(*id, 0, vec![Presence::certain(part)], Afterwards::Stays);
                     }
                 }
-                Future::Moving { id, occupancies } => {
+                Future::Moving { id, occupancies, .. } => {
                     // A part extends a run that ends on the step before, or else begins a new run.
                     let mut runs: Vec<(usize, Vec<Presence>)> = Vec::new();
                     for occupancy in occupancies.iter().filter(|occupancy| occupancy.time_s > -step_s / 2.0) {
@@ -191,8 +205,13 @@ impl Prediction {
     }
 
     /// Each way as it was [added](Self::add).
-    pub fn ways(&self) -> impl Iterator<Item = (ObjectId, usize, &[Presence], Afterwards)> {
-        self.courses.iter().map(|course| (course.id, course.first_step, &course.steps[..], course.afterwards))
+    pub fn ways(&self) -> impl Iterator<Item = Way<'_>> {
+        self.courses.iter().map(|&Course { id, first_step, ref steps, afterwards, .. }| Way {
+            id,
+            first_step,
+            steps,
+            afterwards,
+        })
     }
 
     /// Every presence at the step nearest to `time_s`.

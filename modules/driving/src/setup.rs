@@ -3,13 +3,12 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
 use taktboard_world::{SpeedZone, Vehicle};
 
 use crate::{LanePredictor, Planner, Predictor, SamplingPlanner, Tuning};
 
-/// All of a driver that is data. A recording that holds it can rebuild the driver.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+/// All of a driver that is data.
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Setup {
     /// The vehicle's size and limits.

@@ -2,7 +2,6 @@
 //!
 //! Only the [`Style`] is a promise. The other numbers belong to the present method, and change with it.
 
-use serde::{Deserialize, Serialize};
 use taktboard_world::Vehicle;
 
 /// Declares a parameter struct, with each field's value beside its reason.
@@ -11,8 +10,7 @@ macro_rules! parameters {
         $($(#[$field_doc:meta])* $field:ident: $kind:ty = $value:expr,)*
     }) => {
         $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-        #[serde(deny_unknown_fields)]
+        #[derive(Clone, Copy, Debug, PartialEq)]
         #[non_exhaustive]
         pub struct $name { $($(#[$field_doc])* pub $field: $kind,)* }
 

@@ -118,12 +118,20 @@ pub enum MotorCommand {
     /// Brake actively, and leave the steering where it is.
     Disarmed,
     /// Hold a speed and a steering angle. A speed of zero brakes actively.
+    #[non_exhaustive]
     Drive {
         /// Forward positive.
         speed_mps: f64,
         /// Left positive.
         steering_rad: f64,
     },
+}
+
+impl MotorCommand {
+    /// A [`Drive`](Self::Drive).
+    pub fn drive(speed_mps: f64, steering_rad: f64) -> Self {
+        Self::Drive { speed_mps, steering_rad }
+    }
 }
 
 /// The positions of a radio control's sticks and switches.

@@ -47,6 +47,7 @@ pub struct Destination {
 
 impl Destination {
     /// Times that are sums of steps carry rounding errors, far below this.
+    #[doc(hidden)]
     pub const TIME_TOLERANCE_S: f64 = 1e-6;
 
     /// To be in `area`, at any time, heading and speed.

@@ -63,6 +63,7 @@ impl Foresight {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub enum Future {
     /// It stays in one place for ever.
+    #[non_exhaustive]
     Fixed {
         /// The object.
         id: ObjectId,
@@ -70,12 +71,25 @@ pub enum Future {
         shapes: Vec<Shape>,
     },
     /// It exists at these times only, which are in order and one driving step apart.
+    #[non_exhaustive]
     Moving {
         /// The object.
         id: ObjectId,
         /// Its places.
         occupancies: Vec<Occupancy>,
     },
+}
+
+impl Future {
+    /// A [`Fixed`](Self::Fixed) one.
+    pub fn fixed(id: ObjectId, shapes: Vec<Shape>) -> Self {
+        Self::Fixed { id, shapes }
+    }
+
+    /// A [`Moving`](Self::Moving) one.
+    pub fn moving(id: ObjectId, occupancies: Vec<Occupancy>) -> Self {
+        Self::Moving { id, occupancies }
+    }
 }
 
 /// The space that an object takes at one moment.

@@ -46,7 +46,7 @@ pub struct Scene<'a> {
 }
 
 /// Follows each object along every branch of the lanes that it fits, with margins that grow.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct LanePredictor;
 
