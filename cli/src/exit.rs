@@ -2,9 +2,12 @@
 
 use std::process::ExitCode;
 
+use taktboard::monitor::MonitorError;
+
 use crate::console::{self, StdoutClosed};
 
-/// The end of a command that could do its work. An `Err` in its place is bad input.
+/// The end of a command that could do its work. An `Err` in its place is bad input, unless it is
+/// [`Unavailable`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Exit {
     Success = 0,
@@ -14,6 +17,11 @@ pub(crate) enum Exit {
     BadInput = 2,
 }
 
+/// The input was good, and the same command may succeed later.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub(crate) struct Unavailable(pub String);
+
 /// Prints the error, if any, and gives stderr a moment to drain.
 pub(crate) fn conclude(result: anyhow::Result<Exit>) -> ExitCode {
     let exit = match result {
@@ -22,7 +30,8 @@ pub(crate) fn conclude(result: anyhow::Result<Exit>) -> ExitCode {
         Err(error) if error.is::<StdoutClosed>() => Exit::Success,
         Err(error) => {
             console::log(format_args!("error: {error:#}"));
-            Exit::BadInput
+            let is_unreachable = matches!(error.downcast_ref(), Some(MonitorError::Unreachable { .. }));
+            if is_unreachable || error.is::<Unavailable>() { Exit::Missed } else { Exit::BadInput }
         }
     };
     console::drain_log();

@@ -13,6 +13,7 @@ use taktboard::recording::Recording;
 use taktboard_inspect::Span;
 
 use crate::console;
+use crate::exit::Unavailable;
 
 /// A part of a recording.
 #[derive(clap::Args)]
@@ -35,11 +36,16 @@ impl Excerpt {
         Ok(Span { from, until })
     }
 
-    /// Opens a file for results, or else stdout. It is never the recording, by any of its names.
+    /// Opens a file for results, or else stdout. It replaces an older result, but never a recording.
     pub fn output(&self, path: Option<&Path>) -> anyhow::Result<BufWriter<Box<dyn Write>>> {
         let Some(path) = path else { return Ok(BufWriter::new(Box::new(io::stdout().lock()))) };
         let identity = |path: &Path| fs::metadata(path).ok().map(|file| (file.dev(), file.ino()));
         ensure!(identity(path) != identity(&self.file), "{} is the recording itself", path.display());
+        ensure!(
+            path.extension().is_none_or(|it| it != "mcap"),
+            "{} is named like a recording",
+            path.display()
+        );
         let file = path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| File::create(path));
         Ok(BufWriter::new(Box::new(file.with_context(|| format!("cannot write {}", path.display()))?)))
     }
@@ -68,7 +74,8 @@ impl Attach {
         let sockets = self.socket.clone().map_or_else(monitor::sockets, |socket| vec![socket]);
         match sockets.as_slice() {
             [] => {
-                bail!("no system of yours is running: start one, as with `takt drive overtake --clock real`")
+                let advice = "start one, as with `takt drive overtake --clock real`";
+                bail!(Unavailable(format!("no system of yours is running: {advice}")))
             }
             [only] => Ok(Client::connect(only)?),
             several => {

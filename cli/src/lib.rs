@@ -1,7 +1,16 @@
 //! The `takt` command, as a library.
 //!
 //! Every command prints its results on stdout, and its progress and logs on stderr. It exits with
-//! 0 on success, 1 when a run missed its aim, and 2 on bad input.
+//! 0 on success, 1 when a run missed its aim or nobody answers, and 2 on bad input.
+//!
+//! ```no_run
+//! use taktboard_driving::SamplingPlanner;
+//!
+//! fn main() -> std::process::ExitCode {
+//!     // In its place goes a `Planner` of your own.
+//!     takt::App::new().planner(SamplingPlanner::default).main()
+//! }
+//! ```
 
 mod commands;
 mod console;
@@ -26,7 +35,8 @@ use taktboard::System;
 use taktboard_driving::{Planner, Predictor};
 use taktboard_scenarios::Plugins;
 
-const EXIT_STATUS: &str = "The exit status is 0 on success, 1 when a run missed its aim, and 2 on bad input.";
+const EXIT_STATUS: &str =
+    "The exit status is 0 on success, 1 when a run missed its aim or nobody answers, and 2 on bad input.";
 
 /// A real-time parallel blackboard for robot control.
 #[derive(Parser)]
@@ -54,7 +64,8 @@ impl App {
     /// Lets `replay` run your own modules.
     ///
     /// `build` gets what was given to [`Recorder::setup`](taktboard::recording::Recorder::setup), or
-    /// `()` if nothing was, and returns the recorded systems in their order.
+    /// `()` if nothing was, and returns the recorded systems in their order. A setup must not have a
+    /// field named `takt`, which marks the recordings of the built-in commands.
     pub fn systems<S: DeserializeOwned>(
         mut self,
         build: impl Fn(S) -> Result<Vec<System>, Box<dyn Error + Send + Sync>> + 'static,

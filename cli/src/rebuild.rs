@@ -10,7 +10,7 @@ use crate::{App, commands};
 
 pub(crate) fn systems(setup: &Value, app: &App) -> anyhow::Result<Vec<System>> {
     let settings = &setup["settings"];
-    match setup["command"].as_str() {
+    match setup["takt"].as_str() {
         Some("latency") => Ok(vec![Chain::deserialize(settings)?.system().0]),
         Some("hub") => commands::fleet::rebuild(settings),
         Some("drive") => commands::rebuild_drive(settings, &app.plugins),

@@ -25,7 +25,7 @@ impl Record {
     ) -> anyhow::Result<Option<Recorder>> {
         let Some(file) = &self.file else { return Ok(None) };
         refuse_to_overwrite(file, self.force)?;
-        let setup = serde_json::json!({"command": command, "settings": serde_json::to_value(settings)?});
+        let setup = serde_json::json!({"takt": command, "settings": serde_json::to_value(settings)?});
         Ok(Some(Recorder::new(file).overwrite(self.force).setup(&setup)))
     }
 }

@@ -22,18 +22,9 @@ const OWN: Colour = [0.22, 0.74, 0.97];
 const TRAFFIC: Colour = [0.95, 0.62, 0.25];
 const BOUND: Colour = [0.6, 0.63, 0.68];
 
-/// Adds `/pose`, `/tf` and `/scene/vehicle` for an entry of [`VehicleState`].
+/// Adds `/pose` and `/scene/vehicle` for an entry of [`VehicleState`].
 pub fn vehicle(recorder: Recorder, entry: &str, vehicle: Vehicle) -> Recorder {
     let pose_in_frame = |state: &VehicleState, at| json!({"timestamp": timestamp(at), "frame_id": MAP, "pose": pose(state.position, 0.0, state.heading_rad)});
-    let transform = |state: &VehicleState, at| {
-        json!({
-            "timestamp": timestamp(at),
-            "parent_frame_id": MAP,
-            "child_frame_id": VEHICLE,
-            "translation": vector(state.position, 0.0),
-            "rotation": rotation(state.heading_rad),
-        })
-    };
     let sample = VehicleState::default();
     let body =
         move |state: &VehicleState, at| scene(at, VEHICLE, vec![cube(&vehicle.body(state), OWN)], Vec::new());
@@ -45,8 +36,22 @@ pub fn vehicle(recorder: Recorder, entry: &str, vehicle: Vehicle) -> Recorder {
             schema(&pose_in_frame(&sample, Time::ZERO)),
             pose_in_frame,
         )
-        .view(entry, "/tf", "foxglove.FrameTransform", schema(&transform(&sample, Time::ZERO)), transform)
         .view(entry, "/scene/vehicle", "foxglove.SceneUpdate", scene_schema(), body)
+}
+
+/// Adds `/tf` for an entry of [`VehicleState`]. Viewers merge all transforms, so only one vehicle may have it.
+pub fn frame(recorder: Recorder, entry: &str) -> Recorder {
+    let transform = |state: &VehicleState, at| {
+        json!({
+            "timestamp": timestamp(at),
+            "parent_frame_id": MAP,
+            "child_frame_id": VEHICLE,
+            "translation": vector(state.position, 0.0),
+            "rotation": rotation(state.heading_rad),
+        })
+    };
+    let sample = VehicleState::default();
+    recorder.view(entry, "/tf", "foxglove.FrameTransform", schema(&transform(&sample, Time::ZERO)), transform)
 }
 
 /// Adds `/scene/road` for an entry of [`Road`].

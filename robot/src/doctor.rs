@@ -38,7 +38,13 @@ pub struct Computer {
 impl Computer {
     /// Examines the computer, and each of these ports.
     pub fn examine(&self, ports: &[PathBuf]) -> Vec<Diagnosis> {
-        let computer = [Some(self.priority()), Some(self.locking()), Some(self.kernel()), self.governor()];
+        let computer = [
+            Some(self.priority()),
+            Some(self.locking()),
+            Some(self.kernel()),
+            self.throttling(),
+            self.governor(),
+        ];
         computer.into_iter().flatten().chain(ports.iter().flat_map(|port| self.port(port))).collect()
     }
 
@@ -98,6 +104,15 @@ impl Computer {
             _ => "install a PREEMPT_RT kernel, such as Debian's linux-image-rt",
         };
         diagnosis(full || matches!(model, "PREEMPT_RT" | "PREEMPT"), format!("the kernel is {model}"), remedy)
+    }
+
+    fn throttling(&self) -> Option<Diagnosis> {
+        let microseconds =
+            |name: &str| self.read(format!("proc/sys/kernel/sched_rt_{name}_us")).parse::<u64>();
+        let (runtime, period) = (microseconds("runtime").ok()?, microseconds("period").ok()?);
+        let pause_ms = period.checked_sub(runtime).filter(|pause| *pause > 0)? / 1000;
+        let finding = format!("the kernel pauses real-time threads for {pause_ms} ms when they fill a core");
+        Some(diagnosis(false, finding, "put `kernel.sched_rt_runtime_us = -1` in /etc/sysctl.d/70-takt.conf"))
     }
 
     fn governor(&self) -> Option<Diagnosis> {
@@ -183,6 +198,8 @@ mod tests {
             ("proc/77/comm", "ModemManager\n"),
             ("sys/devices/system/cpu/cpufreq/policy0/scaling_governor", "powersave\n"),
             ("sys/devices/system/cpu/cpufreq/policy1/scaling_governor", "performance\n"),
+            ("proc/sys/kernel/sched_rt_runtime_us", "950000\n"),
+            ("proc/sys/kernel/sched_rt_period_us", "1000000\n"),
             ("sys/class/tty/ttyUSB0/device/latency_timer", "16\n"),
             ("ttyUSB0", ""),
         ]);
@@ -190,6 +207,7 @@ mod tests {
             "real-time priority is limited to 0",
             "locked memory is limited to 8388608 bytes",
             "the kernel is PREEMPT_DYNAMIC",
+            "the kernel pauses real-time threads for 50 ms when they fill a core",
             "the CPU governor is powersave",
             "/vesc holds bytes back for 16 ms",
             "/vesc is probed by ModemManager",
@@ -205,6 +223,8 @@ mod tests {
             ("proc/77/comm", "ModemManager\n"),
             ("run/udev/data/c0:0", "E:ID_MM_DEVICE_IGNORE=1\n"),
             ("ttyUSB0", ""),
+            ("proc/sys/kernel/sched_rt_runtime_us", "-1\n"),
+            ("proc/sys/kernel/sched_rt_period_us", "1000000\n"),
         ];
         assert_eq!(remedies(&prepared), []);
         assert_eq!(remedies(&prepared[..4]), [("/vesc does not exist".to_owned(), true)]);

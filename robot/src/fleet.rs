@@ -65,6 +65,8 @@ struct Duty {
     /// Why the vehicle would refuse a job now.
     hindrance: Option<String>,
     in_contact: bool,
+    /// The rules' latest errand, which waits for the end of a pause.
+    wish: Option<Instruction>,
 }
 
 struct Foreman {
@@ -181,8 +183,8 @@ pub(crate) fn install(
     let course = course.clone();
     Policy::new(rules, facts).staff(system, wishes, move |wish| match wish.parts() {
         ("pause", []) => Some(Instruction::Pause),
-        ("home", []) => course.leads_back().then_some(Instruction::Home),
-        _ => stop_of(&course, wish).map(Instruction::Visit),
+        ("home", []) => course.leads_back().then_some(Instruction::Propose(Errand::Home)),
+        _ => stop_of(&course, wish).map(|stop| Instruction::Propose(Errand::Visit(stop))),
     });
 }
 
@@ -194,23 +196,22 @@ impl Foreman {
         let in_contact = cx.read(self.fleet.contact) == Some(&true);
         // Only the moment of the loss pauses it, so that its owner can drive on without the hub.
         let has_lost_hub = !in_contact && (job.is_some() || before.is_some_and(|duty| duty.in_contact));
-        let must_stop = has_lost_hub && self.on_loss == OnLoss::Stop;
-        if must_stop {
-            cx.push(self.board.instructions, Instruction::Pause)?;
+        let must_stop = has_lost_hub && self.on_loss == OnLoss::Pause;
+        let (mut wish, mut pauses) = (before.and_then(|duty| duty.wish), must_stop);
+        while let Some(&new) = cx.take(self.wishes) {
+            if new == Instruction::Pause { pauses = true } else { wish = Some(new) }
         }
-        // An instruction to drive ends a pause, which no rule may do. So wishes wait, and go one at a time.
-        if !must_stop
-            && !progress.paused
-            && let Some(wish) = cx.take(self.wishes)
+        if let Some(instruction) =
+            pauses.then_some(Instruction::Pause).or_else(|| wish.take_if(|_| !progress.paused))
         {
-            cx.push(self.board.instructions, *wish)?;
+            cx.push(self.board.instructions, instruction)?;
         }
         let hindrance = match progress.errand {
             _ if must_stop => Some("link_lost"),
             _ if cx.read(self.board.verdict).is_none_or(|verdict| verdict.mode != Mode::Auto) => {
                 Some("not_in_auto")
             }
-            _ if progress.paused => Some("paused"),
+            _ if pauses || progress.paused => Some("paused"),
             Some(Errand::Recharge) => Some("battery_low"),
             Some(Errand::Home) => Some("going_home"),
             _ => None,
@@ -218,6 +219,10 @@ impl Foreman {
         if let Some((current, stop, since)) = &job
             && let Some(end) = self.end_of(cx, &progress, hindrance, *stop, *since)
         {
+            // The job may go to another vehicle now.
+            if end.is_err() {
+                cx.push(self.board.instructions, Instruction::Withdraw(Errand::Visit(*stop)))?;
+            }
             let told = end.map_or_else(
                 |why| society::Errand::Fail(current.clone(), Term::atom(why)),
                 |()| society::Errand::Done(current.clone(), Term::atom("arrived")),
@@ -232,7 +237,7 @@ impl Foreman {
             });
             match hindrance.or(job.as_ref().map(|_| "busy")).map_or(stop, Err) {
                 Ok(stop) => {
-                    cx.push(self.board.instructions, Instruction::Visit(stop))?;
+                    cx.push(self.board.instructions, Instruction::Propose(Errand::Visit(stop)))?;
                     cx.push(self.fleet.errands, society::Errand::Accept(offer.clone()))?;
                     job = Some((offer.clone(), stop, cx.now()));
                 }
@@ -241,8 +246,12 @@ impl Foreman {
                 }
             }
         }
-        let duty =
-            Duty { hindrance: hindrance.or(job.as_ref().map(|_| "busy")).map(String::from), job, in_contact };
+        let duty = Duty {
+            hindrance: hindrance.or(job.as_ref().map(|_| "busy")).map(String::from),
+            job,
+            in_contact,
+            wish,
+        };
         if before != Some(&duty) {
             cx.write(self.duty, duty);
         }

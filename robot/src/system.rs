@@ -183,5 +183,7 @@ fn driver_setup(config: &Config) -> Setup {
     style.contact_m = 0.15;
     style.object_margin_m = 0.35;
     style.standstill_gap_m = config.safety.obstacle_margin_m + 2.0 * config.turning_radius_m();
+    // It gives way to what moves. A pass is never broken off, so it would outlast a pause.
+    setup.tuning.adaptation.pull_out_s = 0.0;
     setup
 }

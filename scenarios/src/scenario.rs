@@ -119,11 +119,11 @@ impl Scenario {
     /// The traffic's whole future.
     pub fn foresight(&self) -> Foresight {
         let future = |&Obstacle { id, ref motion }: &Obstacle| match motion {
-            Motion::Fixed(place) => Future::Fixed { id, shapes: place.shapes.clone() },
+            Motion::Fixed(place) => Future::fixed(id, place.shapes.clone()),
             Motion::Moving { first_step, places } => {
                 let occupancy =
                     |(step, place): (usize, &Place)| Occupancy::new(self.time_s(step), place.shapes.clone());
-                Future::Moving { id, occupancies: (*first_step..).zip(places).map(occupancy).collect() }
+                Future::moving(id, (*first_step..).zip(places).map(occupancy).collect())
             }
         };
         Foresight::new(self.obstacles.iter().map(future).collect())

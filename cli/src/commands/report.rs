@@ -30,7 +30,7 @@ impl ReportCommand {
         let report = Report::read(&mut recording, title, excerpt.span()?);
         excerpt.warn_of_damage(&recording);
         let mut report = report.with_context(|| format!("no report on {}", excerpt.file.display()))?;
-        report.vehicle = match recording.setup()["command"].as_str() {
+        report.vehicle = match recording.setup()["takt"].as_str() {
             Some("drive") => Some(Simulator::VEHICLE),
             Some("run") => super::robot::recorded(&recording.setup()["settings"])
                 .ok()

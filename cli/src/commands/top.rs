@@ -83,7 +83,16 @@ fn as_json(screen: &Screen) -> Value {
     let modules = modules
         .map(|((module, status), rate)| json!({"name": module.name, "rate_hz": rate, "status": status}));
     let entries = layout.entries.iter().zip(&now.entries).map(|(entry, look)| {
-        json!({"name": entry.name, "stamp": look.stamp, "items": look.items, "value": look.value})
+        let stamp = look.stamp.map(|stamp| {
+            json!({
+                "version": stamp.version,
+                "writer": stamp.writer.and_then(|writer| Some(&layout.modules.get(writer.index())?.name)),
+                "committed_ns": stamp.committed,
+                "origin_ns": stamp.origin,
+                "expires_ns": (stamp.expires != taktboard::Time::NEVER).then_some(stamp.expires),
+            })
+        });
+        json!({"name": entry.name, "stamp": stamp, "items": look.items, "value": look.value})
     });
     json!({
         "time_ns": now.now,

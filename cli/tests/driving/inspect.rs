@@ -95,7 +95,7 @@ fn a_graph_comes_from_a_scenario_or_a_recording() {
 #[test]
 fn top_and_param_attach_to_a_running_drive_which_still_replays() {
     let desk = Desk::new();
-    desk.refuses("top --once", "no system of yours is running");
+    assert!(desk.expect(1, "top --once").stderr.contains("no system of yours is running"));
     let mut drive = desk
         .command("drive street.xml --clock real --record run.mcap")
         .stdout(Stdio::null())
@@ -123,4 +123,5 @@ fn a_recording_of_version_1_reports_and_exports() {
     assert_eq!(desk.expect(0, "export old.mcap -e limit").lines()[0]["value"], 100.0);
     desk.expect(0, "export old.mcap --format csv");
     desk.expect(0, "export old.mcap --format perfetto");
+    desk.refuses("export old.mcap -o other.mcap", "named like a recording");
 }

@@ -61,7 +61,7 @@ fn init_check_and_their_mistakes() {
     assert!(desk.expect(0, "check robot.toml").stdout.contains("a loop of 65.9 m with 2 stops"));
     desk.refuses("init .", "exists");
     desk.refuses("calibrate .", "holds no run");
-    desk.refuses("stop", "no `takt run robot.toml` is running");
+    assert!(desk.expect(1, "stop").stderr.contains("no `takt run robot.toml` is running"));
     desk.refuses("rig --clock virtual --box 500", "not on the route");
     desk.refuses("rig --fault gnss:melt@1s", "unknown fault");
     desk.refuses("teach -o route.csv --ports none", "give --force");
@@ -121,7 +121,7 @@ fn calibrate_teach_and_repeat_with_wrong_gains() {
     );
     let rig = |options: &str| desk.run(&format!("rig --clock virtual --truth truth.toml {options}"));
 
-    rig("--manual --limit 3s --record poor.mcap");
+    rig("--manual --timeout 3s --record poor.mcap");
     assert!(desk.expect(1, "calibrate poor.mcap").stdout.contains("too poor to tell"));
     assert_eq!(rig("--manual --record drive.mcap").status, 0);
     std::fs::create_dir_all(desk.path("runs")).unwrap();

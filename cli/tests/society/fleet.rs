@@ -81,14 +81,17 @@ fn hubs_answer_across_a_hierarchy_and_replay() {
 
 #[test]
 fn only_a_valid_key_gets_anything_and_only_under_its_own_name() {
-    let (desk, hub, impostor) = (Desk::new(), free_endpoint(), free_endpoint());
+    let (desk, [hub, impostor, stranger]) = (Desk::new(), [(); 3].map(|()| free_endpoint()));
     desk.write("rules.pl", RULES);
-    desk.expect(0, "keys keys operator rover revoked");
+    desk.expect(0, "keys keys operator rover revoked --hub-name hub --hub-name east");
     desk.expect(0, "keys foreign operator");
     let copy = |from: &str, to: &str| desk.write(to, desk.read(from));
-    for (folder, own, pretended) in
-        [("borrowed", "rover", "operator"), ("posing", "rover", "hub"), ("old", "revoked", "revoked")]
-    {
+    for (folder, own, pretended) in [
+        ("borrowed", "rover", "operator"),
+        ("posing", "rover", "hub"),
+        ("misnamed", "east", "hub"),
+        ("old", "revoked", "revoked"),
+    ] {
         ["pem", "key"].into_iter().for_each(|ending| {
             copy(&format!("keys/{own}.{ending}"), &format!("{folder}/{pretended}.{ending}"))
         });
@@ -96,14 +99,16 @@ fn only_a_valid_key_gets_anything_and_only_under_its_own_name() {
     }
     copy("keys/ca.pem", "foreign/ca.pem");
     copy("keys/operator.pem", "posing/operator.pem");
+    copy("keys/operator.pem", "misnamed/operator.pem");
     fs::remove_file(desk.path("keys/revoked.pem")).unwrap();
     let _hub = Process::start(&desk, &format!("hub --listen {hub} --keys keys --rules rules.pl"));
     let _impostor = Process::start(&desk, &format!("hub --listen {impostor} --keys posing"));
+    let _stranger = Process::start(&desk, &format!("hub --listen {stranger} --keys misnamed"));
     until_it_prints(&desk, &format!("ask --hub {hub} --keys keys 'road(_, _, D)'"), "D = 7\n");
 
     let others = ["", "--keys foreign", "--keys borrowed", "--keys old --name revoked"]
         .map(|keys| format!("{hub} {keys}"));
-    for asker in others.into_iter().chain([format!("{impostor} --keys keys")]) {
+    for asker in others.into_iter().chain([impostor, stranger].map(|other| format!("{other} --keys keys"))) {
         assert_eq!(desk.expect(1, &format!("ask --timeout 1s --hub {asker} 'post(intruded)'")).stdout, "");
     }
     assert!(desk.expect(1, &format!("ask --hub {hub} --keys keys intruded")).stderr.contains("no solution"));
@@ -174,7 +179,7 @@ fn a_rover_obeys_its_own_rules_and_stops_when_the_hub_is_lost() {
     let (desk, endpoint) = (Desk::new(), free_endpoint());
     let hub = Process::start(&desk, &format!("hub --listen {endpoint}"));
     let rules = "refuse(go_to(_), guest, not_for_guests). trigger(go_to(gate)) :- progress(paused, true).";
-    let rover = rover(&desk, "one", 0, &endpoint, &format!("on_loss = 'stop'\nrules = '{rules}'"));
+    let rover = rover(&desk, "one", 0, &endpoint, &format!("on_loss = 'pause'\nrules = '{rules}'"));
     until_it_prints(&desk, &format!("ask --hub {endpoint} 'free(R)'"), "R = one\n");
     let refused = desk.expect(1, &format!("ask --hub {endpoint} --name guest 'do(go_to(gate))'"));
     assert!(refused.stderr.contains("one declined: not_for_guests"), "{refused:?}");

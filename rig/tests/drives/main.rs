@@ -3,6 +3,7 @@
 mod faults;
 mod field;
 mod obstacles;
+mod orders;
 mod turning;
 
 use taktboard::Simulation;
@@ -120,6 +121,20 @@ fn a_motor_and_a_receiver_are_enough() {
     (bare.config.imu, bare.config.lidar, bare.config.radio) = (None, None, None);
     let summary = Trial::new(bare).run();
     assert!(summary.outcome == Outcome::Goal && summary.rms_m < 0.08, "{summary}");
+}
+
+#[test]
+fn small_loops_are_driven_to_their_end() {
+    let circle = |radius_m: f64, side: f64| {
+        let angles = (0..=40).map(|step| f64::from(step) * std::f64::consts::TAU / 40.0);
+        angles.map(move |at| (radius_m * at.sin(), side * radius_m * (1.0 - at.cos())))
+    };
+    let eight = Blueprint { route: route(circle(2.5, 1.0).chain(circle(2.5, -1.0))), ..blueprint(&[]) };
+    let ring = Blueprint { route: route(circle(1.3, 1.0)), ..blueprint(&[("laps = 1", "laps = 3")]) };
+    for (blueprint, start_m, least_m) in [(eight, 0.0, 29.0), (ring, 5.3, 17.0)] {
+        let summary = Trial::new(blueprint).with(|script| script.start_m = start_m).run();
+        assert!(summary.outcome == Outcome::Goal && summary.distance_m > least_m, "{summary}");
+    }
 }
 
 #[test]

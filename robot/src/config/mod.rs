@@ -202,7 +202,7 @@ macro_rules! choice {
 }
 
 choice!(GnssProtocol { Nmea = "nmea", Ubx = "ubx" });
-choice!(OnLoss { Finish = "finish", Stop = "stop" });
+choice!(OnLoss { Finish = "finish", Pause = "pause" });
 choice!(ImuProtocol { WitMotion = "witmotion" });
 choice!(LidarProtocol { Ld06 = "ld06", Rplidar = "rplidar" });
 choice!(RadioProtocol { Crsf = "crsf", Sbus = "sbus" });

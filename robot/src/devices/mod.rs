@@ -127,7 +127,7 @@ impl Installer<'_> {
         codec: C,
         translate: impl FnMut(C::Reading, Time) -> Option<T> + Send + 'static,
     ) -> (Entry<T>, Outlet) {
-        let device = Device::new(codec, self.ports.port(role, port)).baud(baud);
+        let device = Device::on_port(codec, self.ports.port(role, port)).baud(baud);
         let outlet = device.outlet();
         let attached = device.attach_with(self.system, role.name(), translate, false);
         // The safety layer notices a device's silence, and decides what it means.

@@ -58,7 +58,11 @@ impl Navigator {
             _ => Order::Resume,
         };
         let approach_m = (FINAL_APPROACH_S * self.config.route.cruise_mps).min(course.length_m() * 0.6);
-        let end_m = Some(target_m).filter(|end_m| progress.errand.is_none() && end_m - along_m < approach_m);
+        let end_m = Some(target_m).filter(|end_m| {
+            progress.errand.is_none()
+                && end_m - along_m < approach_m
+                && !self.passes_earlier(course, along_m, *end_m)
+        });
 
         let backward = progress.backward;
         if self.way_back.is_some() && told.is_none_or(|told| told.backward != backward) {

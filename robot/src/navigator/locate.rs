@@ -34,7 +34,7 @@ impl Navigator {
                 }
             }
             if course.closed {
-                let lap_m = (before_m + RUN_UP_M).div_euclid(course.length_m()) * course.length_m();
+                let lap_m = (before_m + self.run_up_m()).div_euclid(course.length_m()) * course.length_m();
                 found.along_m = lap_m + self.within_lap(found.along_m);
             }
         }
@@ -45,7 +45,10 @@ impl Navigator {
     }
 
     pub(super) fn within_lap(&self, along_m: f64) -> f64 {
-        let run_up_m = RUN_UP_M.min(self.course.length_m() / 4.0);
-        (along_m + run_up_m).rem_euclid(self.course.length_m()) - run_up_m
+        (along_m + self.run_up_m()).rem_euclid(self.course.length_m()) - self.run_up_m()
+    }
+
+    fn run_up_m(&self) -> f64 {
+        RUN_UP_M.min(self.course.length_m() / 4.0)
     }
 }

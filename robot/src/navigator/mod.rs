@@ -38,6 +38,10 @@ pub enum Instruction {
     Home,
     /// Drive this many laps in all.
     Laps(u32),
+    /// Run this errand, unless it is paused. Only its owner may end a pause, and no job or rule.
+    Propose(Errand),
+    /// Give up this errand, if it is still the present one.
+    Withdraw(Errand),
 }
 
 /// What suspends the route.
@@ -169,6 +173,7 @@ impl Module for Navigator {
         let overshot = auto && (self.memory.overshot || self.is_past_goal());
         let arrived =
             cx.read(self.driver.situation).is_some_and(|it| it.hindrance == Some(Hindrance::Arrived));
+        self.memory.progress.paused |= auto && !arrived && self.has_missed_stop();
         let at_goal =
             auto && estimate.state.speed_mps < STANDING_MPS && (overshot || arrived && self.is_at_goal());
         let finished = at_goal && !self.begin_next_leg();
@@ -208,16 +213,23 @@ impl Navigator {
     }
 
     fn obey(&mut self, instruction: Instruction) {
-        self.memory.overshot &= instruction == Instruction::Pause;
         let progress = &mut self.memory.progress;
         let errand = match instruction {
             Instruction::Pause => return progress.paused = true,
-            Instruction::Laps(laps) => return self.memory.laps = laps,
+            Instruction::Laps(laps) => {
+                (self.memory.laps, self.memory.overshot) = (laps, false);
+                return;
+            }
+            Instruction::Withdraw(errand) => {
+                return progress.errand = progress.errand.filter(|it| *it != errand);
+            }
+            Instruction::Propose(_) if progress.paused => return,
+            Instruction::Propose(errand) => Some(errand),
             Instruction::Resume => None,
             Instruction::Visit(stop) => (stop < self.course.stops.len()).then_some(Errand::Visit(stop)),
             Instruction::Home => self.course.leads_back().then_some(Errand::Home),
         };
-        progress.paused = false;
+        (progress.paused, self.memory.overshot) = (false, false);
         if progress.errand != Some(Errand::Recharge) || !self.memory.engaged {
             (progress.errand, self.memory.errand_done) = (errand, false);
         }
@@ -276,6 +288,13 @@ impl Navigator {
         // No place on an open course lies beyond its end.
         let is_off_the_end = !course.closed && along_m > course.length_m() - 1e-6;
         self.is_at_goal() && (is_off_the_end || along_m > target_m + self.config.vehicle.length_m / 2.0)
+    }
+
+    fn has_missed_stop(&self) -> bool {
+        let progress = &self.memory.progress;
+        matches!(progress.errand, Some(Errand::Visit(_)))
+            && !self.course.leads_back()
+            && progress.along_m > self.target_m() + self.reach_m()
     }
 
     /// At either end of an open course: whether its laps call for driving on.

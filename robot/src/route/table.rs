@@ -14,6 +14,8 @@ struct Columns {
     /// With its unit in m/s.
     speed: Option<(usize, f64)>,
     stop: Option<usize>,
+    /// Loggers give the angles without a sign, and `N/S` and `E/W` beside them.
+    hemispheres: [Option<usize>; 2],
     count: usize,
 }
 
@@ -30,10 +32,17 @@ pub(super) fn read(text: &str) -> Result<Route, Flaw> {
             Flaw::at(crate::files::line_of(text, start + blank), cause)
         };
         let columns = Columns::new(&header, &mut route.notes).map_err(|cause| at(&header, cause))?;
+        // GPS Logger lists its placemarks, of type W, ahead of its track.
+        let (has_types, mut placemarks) = (header[0].eq_ignore_ascii_case("type"), Route::default());
         for row in rows.filter(|row| !row.iter().all(str::is_empty) && !is_remark(&row[0]) && *row != header)
         {
-            columns.take(&row, &mut route).map_err(|cause| at(&row, cause))?;
+            let part = if has_types && &row[0] == "W" { &mut placemarks } else { &mut route };
+            columns.take(&row, part).map_err(|cause| at(&row, cause))?;
         }
+        if route.waypoints.is_empty() {
+            route.waypoints = placemarks.waypoints;
+        }
+        route.stops.extend(placemarks.stops);
         return Ok(route);
     }
     Err(Flaw::new(
@@ -58,6 +67,10 @@ fn headed<'a>(header: &'a StringRecord, words: &'a [&str]) -> impl Iterator<Item
     header.iter().enumerate().filter(move |(_, heading)| fits(heading)).map(|(index, _)| index)
 }
 
+fn letters(heading: &str) -> String {
+    heading.to_lowercase().replace(|c: char| !c.is_alphabetic(), "")
+}
+
 const LATITUDE: [&str; 2] = ["latitude", "lat"];
 const LONGITUDE: [&str; 4] = ["longitude", "lon", "lng", "long"];
 
@@ -80,7 +93,7 @@ impl Columns {
             }
         };
         let speed = headed(header, &["speed"]).next().and_then(|index| {
-            let heading = header[index].to_lowercase().replace(|c: char| !c.is_alphabetic(), "");
+            let heading = letters(&header[index]);
             let units = [("mps", 1.0), ("ms", 1.0), ("kmh", 1.0 / 3.6), ("kph", 1.0 / 3.6), ("mph", 0.44704)];
             let unit = units.into_iter().find(|unit| heading.ends_with(unit.0));
             if unit.is_none() {
@@ -94,6 +107,8 @@ impl Columns {
             longitude: only(&LONGITUDE)?,
             speed,
             stop,
+            hemispheres: [["ns", "latdir", "latref"], ["ew", "londir", "lonref"]]
+                .map(|names| header.iter().position(|heading| names.contains(&&*letters(heading)))),
             count: header.len(),
         })
     }
@@ -105,8 +120,11 @@ impl Columns {
             );
         }
         let cell = |index: usize| row.get(index).unwrap_or("");
-        let place =
-            place(degrees(cell(self.latitude), ['N', 'S'])?, degrees(cell(self.longitude), ['E', 'W'])?)?;
+        let [north_south, east_west] = self.hemispheres.map(|index| index.map_or("", cell));
+        let place = place(
+            degrees(cell(self.latitude), north_south, ['N', 'S'])?,
+            degrees(cell(self.longitude), east_west, ['E', 'W'])?,
+        )?;
         let speed_mps = match self.speed.filter(|(index, _)| !cell(*index).is_empty()) {
             Some((index, unit_mps)) => Some(decimal(cell(index))? * unit_mps),
             None => None,
@@ -131,12 +149,16 @@ fn decimal(cell: &str) -> Result<f64, String> {
 }
 
 /// Decimal degrees, with a sign or a hemisphere.
-fn degrees(cell: &str, [positive, negative]: [char; 2]) -> Result<f64, String> {
+fn degrees(cell: &str, hemisphere: &str, [positive, negative]: [char; 2]) -> Result<f64, String> {
     if cell.is_empty() {
         return Err("a latitude or longitude is empty".into());
     }
     // A degree sign from a Windows code page arrives as the replacement character.
     let value = decimal(cell.trim_matches([positive, negative, '°', '\u{fffd}', ' ']))
         .map_err(|_| format!("`{cell:.40}` is not a number: give decimal degrees, such as 48.1372"))?;
-    Ok(if cell.contains(negative) { -value.abs() } else { value })
+    Ok(if cell.contains(negative) || hemisphere.to_uppercase().starts_with(negative) {
+        -value.abs()
+    } else {
+        value
+    })
 }

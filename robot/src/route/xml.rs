@@ -70,6 +70,8 @@ fn gpx(root: Node) -> Result<Route, Flaw> {
     };
     for line in named(root, line) {
         let vertices = line.children().filter(|child| child.tag_name().name() == vertex);
+        // Garmin keeps the path to the next point inside this one.
+        let vertices = vertices.flat_map(|vertex| std::iter::once(vertex).chain(named(vertex, "rpt")));
         route.join(vertices.map(point).collect::<Result<_, _>>()?);
     }
     for waypoint in named(root, "wpt") {

@@ -160,7 +160,7 @@ impl Safety {
             output.speed_mps = output.speed_mps.min(allowed_mps).max(-allowed_mps);
         }
         self.memory.output = output;
-        MotorCommand::Drive { speed_mps: output.speed_mps, steering_rad: output.steering_rad }
+        MotorCommand::drive(output.speed_mps, output.steering_rad)
     }
 
     fn choose_mode(&mut self, senses: &Senses, sticks: Option<Sticks>) {

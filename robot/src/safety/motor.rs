@@ -19,7 +19,7 @@ pub(super) struct MotorSink {
 /// The VESC coasts at speeds below its least, zero included, so those brake.
 pub(super) fn orders(command: MotorCommand, motor: &Motor) -> [Option<VescCommand>; 2] {
     let brake = VescCommand::Brake { current_a: motor.brake_current_a };
-    let MotorCommand::Drive { speed_mps, steering_rad } = command else { return [Some(brake), None] };
+    let MotorCommand::Drive { speed_mps, steering_rad, .. } = command else { return [Some(brake), None] };
     let erpm = speed_mps * motor.erpm_per_mps;
     let drive = if erpm.abs() >= motor.min_erpm.max(1.0) { VescCommand::Speed { erpm } } else { brake };
     [Some(drive), Some(VescCommand::Servo { position: motor.servo(steering_rad) })]

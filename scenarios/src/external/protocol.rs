@@ -1,7 +1,7 @@
 //! The JSON lines between a drive and a planner in another process. `docs/planners.md` describes them.
 
 use serde::{Deserialize, Serialize};
-use taktboard_driving::{Afterwards, Presence, Request};
+use taktboard_driving::{Afterwards, Presence, Request, Way};
 use taktboard_world::{Mission, ObjectId, Point, Road, Vehicle, VehicleState};
 
 use crate::{Scenario, Simulator};
@@ -26,16 +26,17 @@ struct Question<'a> {
     mission: &'a Mission,
     cruise_speed_mps: f64,
     top_speed_mps: f64,
+    stop_line: Option<Point>,
     whole_road: bool,
     seed: u64,
-    obstacles: Vec<Way>,
+    obstacles: Vec<Obstacle>,
 }
 
 /// x, y, heading, speed and steering angle.
 pub(super) type State = [f64; 5];
 
 #[derive(Serialize)]
-struct Way {
+struct Obstacle {
     id: ObjectId,
     /// Counted from the request's start.
     first_step: usize,
@@ -71,7 +72,7 @@ pub(super) fn greeting(scenario: &Scenario) -> String {
 pub(super) fn question(id: u64, request: &Request) -> String {
     let VehicleState { time_s, position, heading_rad, speed_mps, steering_rad } = request.start;
     let now = ((time_s - request.prediction.start_s()) / request.step_s).round() as usize;
-    let way = |(id, first_step, steps, afterwards): (ObjectId, usize, &[Presence], Afterwards)| {
+    let way = |Way { id, first_step, steps, afterwards, .. }| {
         let stays = afterwards == Afterwards::Stays;
         let past = now.saturating_sub(first_step);
         let steps = steps.get(if stays { past.min(steps.len().saturating_sub(1)) } else { past }..)?;
@@ -80,7 +81,7 @@ pub(super) fn question(id: u64, request: &Request) -> String {
             [x, y, body.forward.heading_rad(), 2.0 * body.half_length_m, 2.0 * body.half_width_m]
         });
         let (first_step, certain) = (first_step.saturating_sub(now), steps.last()?.certain);
-        Some(Way { id, first_step, certain, stays, boxes: boxes.collect() })
+        Some(Obstacle { id, first_step, certain, stays, boxes: boxes.collect() })
     };
     line(&Question {
         id,
@@ -89,6 +90,7 @@ pub(super) fn question(id: u64, request: &Request) -> String {
         mission: request.mission,
         cruise_speed_mps: request.cruise_speed_mps,
         top_speed_mps: request.top_speed_mps,
+        stop_line: request.stop_line,
         whole_road: request.whole_road,
         // Some languages hold every number in a double, and some generators take 32 bits.
         seed: request.seed >> 32,

@@ -30,6 +30,8 @@ pub(super) fn attach(
     if let Some(recorder) = record.recorder("drive", &setup)? {
         let recorder = foxglove::vehicle(recorder, "state", Simulator::VEHICLE);
         let recorder = foxglove::traffic(foxglove::road(recorder, "road"), "traffic");
+        let is_alone = scenario.problems.len() == 1;
+        let recorder = if is_alone { foxglove::frame(recorder, "state") } else { recorder };
         drive.all_systems().for_each(|system| system.record(recorder.clone()));
     }
     Ok(())

@@ -16,7 +16,7 @@ pub(crate) struct Keys {
     #[arg(value_parser = check_name, default_value = "operator")]
     names: Vec<String>,
     /// A facilitator. Give it once for each
-    #[arg(long = "hub", value_name = "NAME", value_parser = check_name, default_value = "hub")]
+    #[arg(long = "hub-name", value_name = "NAME", value_parser = check_name, default_value = "hub")]
     hubs: Vec<String>,
 }
 

@@ -112,7 +112,7 @@ impl Remote {
             }
             Verdict::Complete | Verdict::Done(..) => Exit::Success,
             Verdict::UnderWay(_) if self.follow.is_zero() => Exit::Success,
-            Verdict::Error(cause) if !cause.contains("used up its budget") => Exit::BadInput,
+            Verdict::Error(_) => Exit::BadInput,
             _ => Exit::Missed,
         }
     }

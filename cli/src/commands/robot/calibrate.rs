@@ -41,7 +41,7 @@ impl Calibrate {
     pub(super) fn run(self) -> anyhow::Result<Exit> {
         let file = recording_of(self.file)?;
         let (name, mut recording) = (file.display(), Recording::open(&file)?);
-        ensure!(recording.setup()["command"] == "run", "{name} is not the recording of a vehicle");
+        ensure!(recording.setup()["takt"] == "run", "{name} is not the recording of a vehicle");
         let blueprint = super::recorded(&recording.setup()["settings"]).with_context(|| name.to_string())?;
         let fitted = Drive::read(&mut recording, blueprint.config)?.fit();
         recording.damage().inspect(|damage| console::log(format_args!("{name}: {damage}")));

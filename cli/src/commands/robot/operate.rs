@@ -18,7 +18,7 @@ use taktboard_robot::{Blueprint, Robot};
 
 use super::showing::recorder;
 use crate::console;
-use crate::exit::Exit;
+use crate::exit::{Exit, Unavailable};
 use crate::faults::Faults;
 use crate::record::Record;
 use crate::view::View;
@@ -111,7 +111,10 @@ impl Options {
             settings.directory.push("rig");
         }
         let run = Run::begin(&settings).with_context(|| {
-            format!("cannot record in {} (--no-record does without)", settings.directory.display())
+            Unavailable(format!(
+                "cannot record in {} (--no-record does without)",
+                settings.directory.display()
+            ))
         })?;
         let record = Record { file: Some(run.path().into()), force: true };
         recorder(&record, blueprint)?
@@ -132,7 +135,7 @@ impl Options {
         check_password(blueprint, &ports)?;
         let mut signals = Signals::new(ENDING_SIGNALS)?;
         let _listener = Listener::start(&blueprint.path, robot.desk.clone()).with_context(|| {
-            format!("cannot make the socket for `takt stop` beside {}", self.config.display())
+            Unavailable(format!("cannot make the socket for `takt stop` beside {}", self.config.display()))
         })?;
         let monitor = crate::monitoring::offer_socket(&mut robot.system, "run");
         let _view = self.view.serve(|| super::showing::subject(blueprint, monitor.unwrap_or_default()))?;

@@ -11,7 +11,7 @@ use taktboard_robot::desk::{Answer, Command, Connection};
 use taktboard_robot::safety::{Mode, Reason};
 
 use crate::console;
-use crate::exit::Exit;
+use crate::exit::{Exit, Unavailable};
 
 const HEARTBEAT: Duration = Duration::from_millis(25);
 const PATIENCE: Duration = Duration::from_secs(2);
@@ -33,7 +33,9 @@ pub(crate) struct Status {
 }
 
 fn ask(connection: &mut Connection, command: &Command) -> anyhow::Result<Answer> {
-    connection.ask(command).context("the vehicle does not answer")?.map_err(|refusal| anyhow!(refusal))
+    let answer =
+        connection.ask(command).with_context(|| Unavailable("the vehicle does not answer".into()))?;
+    answer.map_err(|refusal| anyhow!(refusal))
 }
 
 /// Gives a command, and repeats `meanwhile` until the safety layer has answered it.
@@ -48,7 +50,7 @@ fn press(connection: &mut Connection, command: &Command, meanwhile: &Command) ->
             return Ok(dashboard);
         }
     }
-    bail!("the vehicle's safety layer has not confirmed it")
+    bail!(Unavailable("the vehicle's safety layer has not confirmed it".into()))
 }
 
 impl Vehicle {
@@ -56,8 +58,9 @@ impl Vehicle {
         let name = self.config.display();
         ensure!(self.config.exists(), "{name} does not exist: name the vehicle's file, or its directory");
         let all = Connection::to_all(&self.config)
-            .with_context(|| format!("cannot reach the vehicle of {name}"))?;
-        if all.is_empty() { bail!("no `takt run {name}` is running") } else { Ok(all) }
+            .with_context(|| Unavailable(format!("cannot reach the vehicle of {name}")))?;
+        ensure!(!all.is_empty(), Unavailable(format!("no `takt run {name}` is running")));
+        Ok(all)
     }
 
     fn only(&self) -> anyhow::Result<Connection> {
@@ -101,13 +104,7 @@ impl Vehicle {
                 told = dashboard.headline;
             }
             thread::sleep(HEARTBEAT);
-            match ask(&mut connection, &Command::Heartbeat) {
-                Ok(answer) => dashboard = answer.dashboard,
-                Err(cause) => {
-                    console::log(format_args!("{cause:#}"));
-                    return Ok(Exit::Missed);
-                }
-            }
+            dashboard = ask(&mut connection, &Command::Heartbeat)?.dashboard;
         }
         console::print(&dashboard.headline)?;
         Ok(if dashboard.verdict.cause.contains(&Reason::Arrived) { Exit::Success } else { Exit::Missed })

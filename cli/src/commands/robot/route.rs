@@ -34,16 +34,18 @@ impl Route {
         }
         let ((least, most), bend) = (route.bounds(), route.tightest_bend());
         let (extent, stops) = (most - least, route.stops.iter().map(|stop| &stop.0).collect::<Vec<_>>());
+        let origin = route.origin();
         if self.json {
             console::print_json(&json!({
                 "length_m": route.length_m(), "points": route.waypoints.len(), "loop": route.is_loop(),
                 "tightest_radius_m": bend.map(|bend| bend.0), "tightest_at_m": bend.map(|bend| bend.1),
-                "east_west_m": extent.x, "north_south_m": extent.y, "start": route.origin(),
+                "east_west_m": extent.x, "north_south_m": extent.y,
+                "start": { "lat": origin.latitude_deg, "lon": origin.longitude_deg },
                 "stops": stops, "notes": route.notes,
             }))?;
             return Ok(Exit::Success);
         }
-        let (shape, origin) = (if route.is_loop() { ", a loop" } else { "" }, route.origin());
+        let shape = if route.is_loop() { ", a loop" } else { "" };
         console::print(format_args!(
             "length         {:.2} m in {} points{shape}\n\
              tightest bend  {}\n\

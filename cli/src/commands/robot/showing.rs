@@ -38,7 +38,7 @@ pub(super) fn recorder(record: &Record, blueprint: &Blueprint) -> anyhow::Result
         return Ok(None);
     };
     if blueprint.route.is_some() {
-        recorder = foxglove::vehicle(recorder, "state", config.driven_vehicle());
+        recorder = foxglove::vehicle(foxglove::frame(recorder, "state"), "state", config.driven_vehicle());
         recorder = foxglove::traffic(foxglove::road(recorder, "road"), "traffic");
     }
     if let Some(lidar) = &config.lidar {

@@ -26,8 +26,8 @@ pub(super) struct Staging {
     /// Put a 0.3 m box on the route, so far along
     #[arg(long = "box", value_name = "METRES")]
     boxes: Vec<f64>,
-    /// Put a wall across the corridor, and take it away after a time, as in 12@20s
-    #[arg(long = "wall", value_name = "METRES[@TIME]", value_parser = wall)]
+    /// Put a wall across the corridor, and take it away after a time, as in 12+20s
+    #[arg(long = "wall", value_name = "METRES[+DURATION]", value_parser = wall)]
     walls: Vec<Obstacle>,
     /// Let a pedestrian cross so far along, just as the vehicle comes
     #[arg(long = "pedestrian", value_name = "METRES")]
@@ -38,12 +38,12 @@ pub(super) struct Staging {
     #[arg(long = "fault", value_name = "WHAT@TIME[+DURATION]", help = format!("As in gnss:mute@10s+2s. WHAT is {}", Fault::KINDS))]
     device_faults: Vec<Fault>,
     /// Give up after this long [default: 30 s more than 2.5 times the drive]
-    #[arg(long, value_name = "TIME", value_parser = humantime::parse_duration)]
-    limit: Option<Duration>,
+    #[arg(long, value_name = "DURATION", value_parser = humantime::parse_duration)]
+    timeout: Option<Duration>,
 }
 
 fn wall(text: &str) -> anyhow::Result<Obstacle> {
-    let (metres, until) = text.split_once('@').map_or((text, None), |(metres, until)| (metres, Some(until)));
+    let (metres, until) = text.split_once('+').map_or((text, None), |(metres, until)| (metres, Some(until)));
     let until_s =
         until.map(humantime::parse_duration).transpose()?.map_or(f64::INFINITY, |it| it.as_secs_f64());
     Ok(Obstacle::Wall { along_m: metres.parse()?, until_s })
@@ -57,7 +57,7 @@ impl Staging {
         (script.seed, script.plain, script.start_m) =
             (self.seed.wrapping_add(run.into()), self.plain, self.start);
         (script.task, script.faults) = (task, self.device_faults.clone());
-        script.limit_s = self.limit.map_or(script.limit_s, |limit| limit.as_secs_f64());
+        script.limit_s = self.timeout.map_or(script.limit_s, |limit| limit.as_secs_f64());
         script.obstacles.extend(self.boxes.iter().map(|&along_m| Obstacle::Box { along_m, left_m: 0.0 }));
         script.obstacles.extend(self.pedestrians.iter().map(|&along_m| Obstacle::Pedestrian { along_m }));
         script.obstacles.extend(&self.walls);

@@ -220,12 +220,13 @@ impl Asking {
             }
             (Stage::Following { .. }, _) => {}
             (_, Failure | Refuse | NotUnderstood) => {
-                return Some(Verdict::Error(
-                    content
-                        .name()
-                        .filter(|_| content.arguments().is_empty())
-                        .map_or(content.to_string(), String::from),
-                ));
+                let text = |why: &Term| {
+                    why.name().filter(|_| why.arguments().is_empty()).map_or(why.to_string(), String::from)
+                };
+                return Some(match content.parts() {
+                    ("exhausted", [why]) => Verdict::Exhausted(text(why)),
+                    _ => Verdict::Error(text(content)),
+                });
             }
             (Stage::Posting(..), _) => {
                 self.report.solutions.push(Solution { solvers: vec![agent], ..Solution::default() });

@@ -38,8 +38,10 @@ pub enum Verdict {
     Partial,
     /// The facilitator, or the agent that was posted to, did not answer. No job was given out.
     NoAnswer,
-    /// The request makes no sense, or used up a budget. No job was given out.
+    /// The request makes no sense. No job was given out.
     Error(String),
+    /// The request used up a budget. No job was given out.
+    Exhausted(String),
     /// Every agent that was offered the job refused it.
     Refused,
     /// This agent has accepted the job, and is still at it.
@@ -59,7 +61,7 @@ impl Display for Verdict {
             Self::Complete => write!(out, "complete"),
             Self::Partial => write!(out, "the answer is partial"),
             Self::NoAnswer => write!(out, "no answer came; no job was given out"),
-            Self::Error(cause) => write!(out, "{}", crate::markup::printable(cause)),
+            Self::Error(cause) | Self::Exhausted(cause) => write!(out, "{}", crate::markup::printable(cause)),
             Self::Refused => write!(out, "every agent refused the job"),
             Self::UnderWay(agent) => write!(out, "{} is at the job", name(agent)),
             Self::Done(agent, result) => write!(out, "{} has done the job: {result}", name(agent)),

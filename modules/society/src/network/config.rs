@@ -12,9 +12,10 @@ use super::{Endpoint, NetworkError};
 use crate::MAX_MAIL_BYTES;
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Side {
+pub(super) enum Side<'a> {
     Listen,
-    Connect,
+    /// To the facilitator of this name.
+    Connect(&'a str),
 }
 
 pub(super) fn config(
@@ -39,9 +40,10 @@ pub(super) fn config(
     });
     if let Some(folder) = keys {
         settings["transport"]["link"]["tls"] = tls(side, folder, name)?;
-        if side == Side::Listen {
-            settings["access_control"] = access(&keys::roster(folder)?);
-        }
+        settings["access_control"] = match side {
+            Side::Listen => access(&keys::roster(folder)?),
+            Side::Connect(facilitator) => only(facilitator),
+        };
     }
     Config::from_json5(&settings.to_string()).map_err(|error| NetworkError::Failed(error.to_string()))
 }
@@ -60,6 +62,18 @@ fn tls(side: Side, folder: &Path, name: &str) -> Result<Value, NetworkError> {
         format!("{role}_certificate"): certificate,
         format!("{role}_private_key"): key,
     }))
+}
+
+/// Zenoh's clients trust the web's authorities beside ours, so any website's key would pass without this.
+fn only(facilitator: &str) -> Value {
+    let (messages, flows) = (["put", "declare_subscriber"], ["ingress", "egress"]);
+    json!({
+        "enabled": true,
+        "default_permission": "deny",
+        "rules": [{"id": "mail", "messages": messages, "flows": flows, "permission": "allow", "key_exprs": ["takt/**"]}],
+        "subjects": [{"id": "facilitator", "cert_common_names": [facilitator]}],
+        "policies": [{"rules": ["mail"], "subjects": ["facilitator"]}],
+    })
 }
 
 /// Each agent may send as itself and receive as itself. All else is denied.

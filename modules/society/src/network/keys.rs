@@ -38,10 +38,8 @@ pub(super) fn roster(folder: &Path) -> Result<Vec<String>, FileError> {
         .collect())
 }
 
-impl From<rcgen::Error> for NetworkError {
-    fn from(error: rcgen::Error) -> Self {
-        Self::Failed(format!("cannot make a key: {error}"))
-    }
+fn unmade(error: rcgen::Error) -> NetworkError {
+    NetworkError::Failed(format!("cannot make a key: {error}"))
 }
 
 /// Makes `NAME.key` and `NAME.pem` for each name that has no certificate yet, and returns those names.
@@ -62,17 +60,17 @@ pub fn make_keys(
     let mut authority = named("Taktboard fleet");
     authority.is_ca = IsCa::Ca(BasicConstraints::Constrained(0));
     if !certificate(folder, AUTHORITY).exists() {
-        let pair = KeyPair::generate()?;
-        save(folder, AUTHORITY, &pair, &authority.self_signed(&pair)?.pem())?;
+        let pair = KeyPair::generate().map_err(unmade)?;
+        save(folder, AUTHORITY, &pair, &authority.self_signed(&pair).map_err(unmade)?.pem())?;
     }
-    let issuer = Issuer::new(authority, KeyPair::from_pem(&read(&key(folder, AUTHORITY))?)?);
+    let issuer = Issuer::new(authority, KeyPair::from_pem(&read(&key(folder, AUTHORITY))?).map_err(unmade)?);
     let mut made = Vec::new();
     for name in facilitators.iter().chain(agents).filter(|name| !certificate(folder, name).exists()) {
-        let (mut own, pair) = (named(name), KeyPair::generate()?);
+        let (mut own, pair) = (named(name), KeyPair::generate().map_err(unmade)?);
         own.extended_key_usages = vec![ExtendedKeyUsagePurpose::ClientAuth];
         own.extended_key_usages
             .extend(facilitators.contains(name).then_some(ExtendedKeyUsagePurpose::ServerAuth));
-        save(folder, name, &pair, &own.signed_by(&pair, &issuer)?.pem())?;
+        save(folder, name, &pair, &own.signed_by(&pair, &issuer).map_err(unmade)?.pem())?;
         made.push(name.clone());
     }
     Ok(made)

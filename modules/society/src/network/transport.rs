@@ -90,7 +90,7 @@ impl Network {
     /// Call it from an ordinary thread, whose priority Zenoh's threads take.
     pub fn connect(&self, facilitator: &str, endpoint: &Endpoint) -> Result<(), NetworkError> {
         let (facilitator, shared) = (check_name(facilitator)?, Arc::downgrade(&self.0));
-        let config = config(Side::Connect, endpoint, &self.0.name, self.0.keys.as_deref())?;
+        let config = config(Side::Connect(&facilitator), endpoint, &self.0.name, self.0.keys.as_deref())?;
         self.0.first.get_or_init(|| facilitator.clone());
         let dial = move || {
             while let Some(shared) = Weak::upgrade(&shared) {

@@ -217,7 +217,7 @@ fn a_runaway_rule_names_its_budget_and_delays_no_other_request() {
     world.begin("loop");
     assert_eq!(world.answers("battery(b, B)"), "B = 80");
     assert!(
-        matches!(world.report().verdict, Verdict::Error(cause) if cause.contains("budget of 16777216 bytes of memory, in loop/0"))
+        matches!(world.report().verdict, Verdict::Exhausted(cause) if cause.contains("budget of 16777216 bytes of memory, in loop/0"))
     );
 }
 

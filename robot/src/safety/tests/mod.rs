@@ -115,7 +115,7 @@ impl Bench {
 
     /// Speed and steering after so many steps, to a millionth.
     fn drives(&mut self, count: usize) -> (f64, f64) {
-        let MotorCommand::Drive { speed_mps, steering_rad } = self.steps(count) else {
+        let MotorCommand::Drive { speed_mps, steering_rad, .. } = self.steps(count) else {
             panic!("{:?}", self.verdict())
         };
         ((speed_mps * 1e6).round() / 1e6, (steering_rad * 1e6).round() / 1e6)

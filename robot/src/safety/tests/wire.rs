@@ -53,7 +53,7 @@ fn board(system: &mut System) -> Board {
 /// A vehicle whose switch goes to auto at half a second.
 fn vehicle(tap: &Tap) -> (System, Board) {
     let mut system = System::new(PERIOD);
-    let mut device = Device::new(Vesc::default(), tap.clone());
+    let mut device = Device::on_port(Vesc::default(), tap.clone());
     device.poll(Duration::ZERO, |_| {});
     let (board, Bench { safety, senses, .. }) = (board(&mut system), Bench::unstarted(|_| {}));
     let sensed = board.sensed;
@@ -135,7 +135,7 @@ fn the_loss_of_another_module_disarms_and_does_not_end_the_run() {
 #[test]
 fn speeds_at_which_the_vesc_would_coast_brake_instead() {
     let (motor, brake) = (config().motor, Some(VescCommand::Brake { current_a: 20.0 }));
-    let drive = |speed_mps, steering_rad| orders(MotorCommand::Drive { speed_mps, steering_rad }, &motor);
+    let drive = |speed_mps, steering_rad| orders(MotorCommand::drive(speed_mps, steering_rad), &motor);
     assert_eq!(orders(MotorCommand::Disarmed, &motor), [brake, None]);
     assert_eq!(drive(0.19, 0.0), [brake, Some(VescCommand::Servo { position: 0.5304 })]);
     assert_eq!(

@@ -145,7 +145,9 @@ impl Facilitator {
     }
 
     fn conclude(&mut self, inquiry: Inquiry, end: Result<(), QueryError>) {
+        let is_exhausted = matches!(end, Err(QueryError::Steps(..) | QueryError::Memory(..)));
         let (remarks, error) = (inquiry.remarks(), end.err().map(|error| error.to_string()));
+        let verdict = if is_exhausted { Verdict::Exhausted } else { Verdict::Error };
         let mut report = Report::new("", Verdict::Complete).remarked(&remarks);
         let Inquiry { client, goal, template, answers, .. } = inquiry;
         match (client, error) {
@@ -155,15 +157,17 @@ impl Facilitator {
             }
             (Client::Trigger(trigger), Some(cause)) => {
                 let failed = self.triggers.failed(trigger, &cause, self.now);
-                self.notes.extend(failed.map(|when| {
-                    Note::Concluded(Report::new(&when.to_string(), Verdict::Error(cause)).into())
-                }));
+                self.notes.extend(
+                    failed.map(|when| Note::Concluded(Report::new(&when.to_string(), verdict(cause)).into())),
+                );
             }
             (Client::Agent(agent, id), error) => {
                 let reply = match error {
                     Some(cause) => {
-                        report.verdict = Verdict::Error(cause.clone());
-                        wire::compose(&agent, &id, Performative::Failure, &Term::atom(cause))
+                        report.verdict = verdict(cause.clone());
+                        let why = Term::atom(cause);
+                        let why = if is_exhausted { Term::compound("exhausted", [why]) } else { why };
+                        wire::compose(&agent, &id, Performative::Failure, &why)
                     }
                     None => {
                         let result = Term::compound(
