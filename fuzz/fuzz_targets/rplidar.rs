@@ -1,0 +1,6 @@
+#![no_main]
+
+use taktboard_drivers::codecs::Rplidar;
+use taktboard_fuzz::check_stream;
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| check_stream::<Rplidar>(bytes));
