@@ -208,6 +208,19 @@ fn a_small_file_cannot_ask_for_unbounded_memory() {
 }
 
 #[test]
+fn too_much_road_and_too_many_namespaces_are_refused_at_their_line() {
+    for (text, expected) in [
+        (STREET.replace("<x>200<", "<x>2000001<"), "line 20: more than the limit of 2000 km of lane"),
+        (
+            edited("<urban/>", &"<a xmlns:b='c'/>".repeat(17)),
+            "line 4: more than the limit of 16 XML namespaces",
+        ),
+    ] {
+        assert_eq!(commonroad::parse(text.as_bytes()).unwrap_err().to_string(), expected);
+    }
+}
+
+#[test]
 fn a_file_beyond_the_size_limit_is_refused() {
     let file = tempfile::NamedTempFile::new().unwrap();
     file.as_file().set_len(commonroad::MAX_FILE_BYTES + 1).unwrap();

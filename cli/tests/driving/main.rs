@@ -5,3 +5,4 @@ mod common;
 mod drive;
 mod inspect;
 mod planner_cmd;
+mod stored;

@@ -32,7 +32,9 @@ fn gather(object: &Value, name: Option<&str>, route: &mut Route) -> Result<(), S
             list("coordinates")?.iter().try_for_each(|part| line(part).map(|part| route.join(part)))?;
         }
         Some("Point") => {
-            route.stops.extend(name.map(str::to_owned).zip(Some(position(&object["coordinates"])?)))
+            let place = position(&object["coordinates"])
+                .map_err(|cause| format!("the point `{:.40}`: {cause}", name.unwrap_or("")))?;
+            route.stops.extend(name.map(|name| (name.to_owned(), place)));
         }
         Some(other) => route.notes.push(format!("a {other} is not a route: draw a line")),
         None => return Err("it is JSON, but neither GeoJSON (no `type`) nor a plan (no `mission`)".into()),

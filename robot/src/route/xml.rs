@@ -1,17 +1,25 @@
 //! GPX and KML.
 
+use std::collections::BTreeSet;
+
 use roxmltree::{Document, Node};
 
 use super::{Route, number, place};
 use crate::Place;
 use crate::files::Flaw;
 
-/// The parser recurses, so deeper nesting could overflow the stack.
+/// An element is searched once for each of its ancestors, at worst.
 const DEEPEST_NESTING: usize = 100;
+/// The parser copies all namespaces in scope at each element that declares one.
+const MOST_NAMESPACES: usize = 64;
 
 pub(super) fn read(text: &str) -> Result<Route, Flaw> {
     if nesting(text) > DEEPEST_NESTING {
         return Err(Flaw::new(format_args!("its elements nest deeper than the limit of {DEEPEST_NESTING}")));
+    }
+    let prefixes = text.split("xmlns:").skip(1).filter_map(|rest| rest.split('=').next());
+    if BTreeSet::from_iter(prefixes).len() > MOST_NAMESPACES {
+        return Err(Flaw::new(format_args!("it has more than the limit of {MOST_NAMESPACES} namespaces")));
     }
     let document = Document::parse(text).map_err(Flaw::new)?;
     let root = document.root_element();

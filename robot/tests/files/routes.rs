@@ -86,8 +86,13 @@ fn bad_files_name_the_place_and_the_cause() {
         ("<gpx>\n<wpt lat='1'/></gpx>", "line 2: a point lacks `lon`"),
         ("QGC WPL 110\n1 0 1 16 0 0 0 0 5 5 0 1", "line 2: item 1 is in frame 1"),
         ("{\"type\": \"LineString\",\n\"coordinates\": [[1, 1], [1]]}", "point 2 of a line"),
+        (
+            r#"{"type":"Feature","properties":{"name":"gate"},"geometry":{"type":"Point"}}"#,
+            "the point `gate`",
+        ),
         ("PK\x03\x04", "zip archive"),
         (&"<a b='/>'>".repeat(100_000), "nest deeper"),
+        (&String::from_iter((0..65).map(|n| format!("<a xmlns:n{n}='u'/>"))), "limit of 64 namespaces"),
         (&"{\"a\":".repeat(100_000), "recursion limit"),
     ] {
         let message = parse(text).unwrap_err();

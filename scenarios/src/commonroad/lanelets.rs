@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use taktboard_world::{Lanelet, LaneletId, Neighbour, Road};
+use taktboard_world::{Lanelet, LaneletId, Neighbour, Point, Road};
 
-use super::Defect;
 use super::element::{Element, Parsed};
 use super::rules::Rules;
+use super::{Defect, MAX_LANES_KM};
 
 /// The lanelets come out sorted by id.
 pub(super) fn road<'a>(root: Element<'a>, rules: &mut Rules<'a>) -> Parsed<Road> {
@@ -20,10 +20,21 @@ pub(super) fn road<'a>(root: Element<'a>, rules: &mut Rules<'a>) -> Parsed<Road>
     if ids.is_empty() {
         return Err(root.lacks("<lanelet>"));
     }
-    let mut lanelets =
-        root.all("lanelet").map(|element| lanelet(element, &ids, rules)).collect::<Parsed<Vec<_>>>()?;
+    let (mut lanelets, mut total_m) = (Vec::new(), 0.0);
+    for element in root.all("lanelet") {
+        let lanelet = lanelet(element, &ids, rules)?;
+        total_m += length_m(&lanelet.left).max(length_m(&lanelet.right));
+        if total_m > 1000.0 * MAX_LANES_KM as f64 {
+            return Err(element.flaw(Defect::TooMany { what: "km of lane", limit: MAX_LANES_KM }));
+        }
+        lanelets.push(lanelet);
+    }
     lanelets.sort_by_key(|lanelet| lanelet.id);
     Ok(Road::new(lanelets))
+}
+
+fn length_m(line: &[Point]) -> f64 {
+    line.windows(2).map(|pair| pair[0].distance(pair[1])).sum()
 }
 
 fn lanelet<'a>(element: Element<'a>, ids: &BTreeSet<LaneletId>, rules: &mut Rules<'a>) -> Parsed<Lanelet> {

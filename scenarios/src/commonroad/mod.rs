@@ -25,6 +25,10 @@ use crate::Scenario;
 pub const MAX_FILE_BYTES: u64 = 128 << 20;
 /// The most elements and pieces of text in a file, however they nest.
 pub const MAX_NODES: u32 = 10_000_000;
+/// The most declarations of a namespace prefix. The XML parser copies all that are in scope at each further one.
+const MAX_NAMESPACES: usize = 16;
+/// The length of all lanelets together, which the driver can still map.
+const MAX_LANES_KM: usize = 2000;
 /// The highest time step.
 pub const MAX_STEP: u32 = 100_000;
 /// The most planning problems. Each gets a system of its own.
@@ -60,6 +64,10 @@ pub fn read(path: &Path) -> Result<Reading, ReadError> {
 /// Reads a scenario from a file's contents.
 pub fn parse(bytes: &[u8]) -> Result<Reading, Flaw> {
     let (text, ..) = encoding_rs::UTF_8.decode(bytes);
+    if let Some((offset, _)) = text.match_indices("xmlns:").nth(MAX_NAMESPACES) {
+        let line = text[..=offset].lines().count() as u32;
+        return Err(Flaw { line, defect: Defect::TooMany { what: "XML namespaces", limit: MAX_NAMESPACES } });
+    }
     let options = ParsingOptions { nodes_limit: MAX_NODES, ..ParsingOptions::default() };
     let document =
         Document::parse_with_options(&text, options).map_err(|error| Flaw::in_xml(error, &text))?;

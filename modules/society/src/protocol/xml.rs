@@ -10,6 +10,8 @@ use crate::{Performative, Position, SyntaxError};
 
 /// The XML parser recurses, and this many tags bound its depth before it starts.
 const MAX_OPEN_TAGS: usize = 64;
+/// The XML parser copies all namespaces in scope at each element that declares one.
+const MAX_NAMESPACES: usize = 16;
 
 /// What one file declares.
 #[derive(Debug)]
@@ -54,6 +56,10 @@ pub(super) fn parse(text: &str) -> Result<Draft, SyntaxError> {
         ));
     }
     check_nesting(text)?;
+    if let Some((offset, _)) = text.match_indices("xmlns:").nth(MAX_NAMESPACES) {
+        let cause = format!("there are more XML namespaces than the limit of {MAX_NAMESPACES}");
+        return Err(SyntaxError::at(text, offset, cause));
+    }
     let document =
         Document::parse_with_options(text, ParsingOptions::default()).map_err(|error| SyntaxError {
             position: Position { line: error.pos().row as usize, column: error.pos().col as usize },

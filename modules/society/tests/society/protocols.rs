@@ -63,6 +63,7 @@ fn a_bad_file_is_told_by_place_and_cause() {
         (good.replace("f(?x)", "f(?x"), "not a term"),
         (good.replace("<states>", &(import("gone") + "<states>")), "test_gone_1.0 is unknown"),
         ("<a>".repeat(100_000), "limit of 64"),
+        ("<a xmlns:b='c'/>".repeat(17), "limit of 16"),
     ] {
         let error = Library::default().add(&text).unwrap_err().to_string();
         assert!(error.contains(wanted), "{error}");
