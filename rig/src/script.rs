@@ -5,6 +5,7 @@ use taktboard_robot::desk::Command;
 use taktboard_robot::devices::Role;
 use taktboard_robot::route::Course;
 
+use crate::fault::Kind;
 use crate::noise::Noise;
 use crate::{Fault, Obstacle, Task, devices};
 
@@ -67,16 +68,19 @@ impl Script {
         let lacks = |role: &Role| {
             *role != Role::Corrections && devices::build(*role, &self.truth, Noise::new(0, 0)).is_none()
         };
-        let needed = self
-            .faults
-            .iter()
-            .filter_map(Fault::device)
-            .chain((self.task == Task::Manual).then_some(Role::Radio));
+        let struck = || self.faults.iter().filter_map(Fault::device);
+        if let Some(role) = struck().chain((self.task == Task::Manual).then_some(Role::Radio)).find(lacks) {
+            return Some(format!("the vehicle has no [{role}]"));
+        }
+        if self.plain && struck().any(|role| role == Role::Corrections) {
+            return Some("a plain receiver has no corrections to lose".into());
+        }
+        if self.truth.radio.is_some() && self.faults.iter().any(|fault| fault.kind == Kind::ArmFrozen) {
+            return Some("a vehicle with a [radio] needs no `takt arm`: try radio:off for arm:freeze".into());
+        }
         let mut places_m = self.obstacles.iter().map(|obstacle| obstacle.along_m()).chain([self.start_m]);
         let length_m = self.course.length_m();
-        needed.into_iter().find(lacks).map(|role| format!("the vehicle has no [{role}]")).or_else(|| {
-            let beyond_m = places_m.find(|along_m| !(0.0..=length_m).contains(along_m))?;
-            Some(format!("{beyond_m} m is not on the route, which is {length_m:.1} m long"))
-        })
+        let beyond_m = places_m.find(|along_m| !(0.0..=length_m).contains(along_m))?;
+        Some(format!("{beyond_m} m is not on the route, which is {length_m:.1} m long"))
     }
 }

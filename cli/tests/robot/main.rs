@@ -64,6 +64,8 @@ fn init_check_and_their_mistakes() {
     assert!(desk.expect(1, "stop").stderr.contains("no `takt run robot.toml` is running"));
     desk.refuses("rig --clock virtual --box 500", "not on the route");
     desk.refuses("rig --fault gnss:melt@1s", "unknown fault");
+    desk.refuses("rig --clock virtual --fault arm:freeze@1s", "try radio:off");
+    desk.refuses("rig --clock virtual --plain --fault corrections:mute@1s", "no corrections to lose");
     desk.refuses("teach -o route.csv --ports none", "give --force");
     desk.refuses("teach -o route.xyz --ports none", "must end in");
     desk.write("hairpin.csv", "lat,lon\n48,11\n48.0002,11\n48.0001,11\n");
