@@ -62,9 +62,8 @@ impl Threads {
 }
 
 impl Member {
-    /// A thread that has ended must be left alone, since its number may be reused.
     fn living_thread(&self) -> Option<Thread> {
-        (!self.post.finished.load(Ordering::Acquire)).then_some(self.thread)
+        self.post.is_living().then_some(self.thread)
     }
 }
 
@@ -173,6 +172,10 @@ impl Housekeeper {
                 straggler.set_class(Class::Batch);
             }
         }
+        // The process cannot exit until each thread has run, and an idle one waits seconds for a busy core.
+        for link in self.graveyard.iter().filter(|link| link.post.is_living()) {
+            link.thread.set_class(Class::Batch);
+        }
         self.hall.is_over.store(true, Ordering::Relaxed);
         let unsafe_sinks = sinks.iter().filter(|sink| !sink.post.made_safe.load(Ordering::Acquire));
         unsafe_sinks.map(|sink| self.hall.wiring.module(sink.module).name.clone()).collect()
@@ -194,5 +197,45 @@ impl Housekeeper {
 fn await_flag(flag: &AtomicBool, last_moment: Instant) {
     while !flag.load(Ordering::Acquire) && Instant::now() < last_moment {
         thread::sleep(Duration::from_millis(1));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::mpsc;
+
+    use rustix::process::Pid;
+
+    use super::*;
+    use crate::{Context, System};
+
+    fn scheduling_policy(thread: Pid) -> String {
+        let stat = std::fs::read_to_string(format!("/proc/self/task/{thread}/stat")).unwrap();
+        stat.rsplit_once(") ").unwrap().1.split(' ').nth(38).unwrap().to_owned()
+    }
+
+    #[test]
+    fn no_abandoned_thread_is_left_at_idle_priority() {
+        let (note, hung) = mpsc::channel();
+        let hang = move |_: &mut Context| {
+            note.send(rustix::thread::gettid()).unwrap();
+            loop {
+                thread::park();
+            }
+        };
+        let mut system = System::new(ROUND);
+        system.log_incidents(false);
+        let module = system.module("hang", hang.clone()).every(ROUND).hang_after(ROUND * 10);
+        module.restart(1, move || hang.clone());
+        assert!(system.run_for(Duration::from_secs(60)).unwrap().ending.is_fault());
+
+        // Without permission the kernel lets no thread leave the idle class.
+        let best_permitted = thread::spawn(|| {
+            Thread::current().set_class(Class::Idle);
+            Thread::current().set_class(Class::Batch);
+            scheduling_policy(rustix::thread::gettid())
+        });
+        let policies: Vec<_> = hung.try_iter().map(scheduling_policy).collect();
+        assert_eq!(policies, vec![best_permitted.join().unwrap(); 2]);
     }
 }

@@ -52,6 +52,11 @@ impl Post {
         }
     }
 
+    /// A thread that has ended must be left alone, since its number may be reused.
+    pub fn is_living(&self) -> bool {
+        !self.finished.load(Ordering::Acquire)
+    }
+
     #[inline]
     pub fn set_cpu_before(&self, cpu_time: Duration) {
         self.cpu_before_ns.store(nanos(cpu_time), Ordering::Relaxed);
