@@ -61,6 +61,9 @@ pub(crate) fn build(
     resources: &mut Resources,
 ) -> Result<System, FileError> {
     *resources.get() = ports.substitutes(&blueprint.config, blueprint.path.parent().unwrap_or(Path::new("")));
+    if let Some(floor_plan) = &blueprint.floor_plan {
+        resources.get::<Operator>().set_floor_plan(floor_plan);
+    }
     let file = |text: &str| SystemFile::derived(description.clone(), text, &blueprint.path);
     // A blueprint does not hold the file's text, which only the lines of an error need.
     file("")

@@ -12,6 +12,7 @@ mod odometry;
 #[doc(hidden)]
 pub mod spec;
 
+mod bystanders;
 #[doc(hidden)]
 pub mod fence;
 #[doc(hidden)]

@@ -67,6 +67,19 @@ fn home_does_not_lead_through_a_wall_between_two_passes() {
 }
 
 #[test]
+fn a_new_route_through_a_wall_is_refused() {
+    let distance_m = |side_m: f64| {
+        let branch = route::parse(&format!("x_m,y_m\n0,0\n4,0\n4,{side_m}"), "".as_ref()).unwrap();
+        let is_wall = |x: f64, y: f64| !(-2.0..10.0).contains(&x) || !(-1.5..3.5).contains(&y);
+        let trial = elsewhere("x_m,y_m\n0,0\n8,0", is_wall);
+        let summary = trial.with(|script| script.commands = vec![(4.0, Command::Route(branch))]).run();
+        assert_eq!(summary.outcome, Outcome::Goal, "{side_m}: {summary}");
+        summary.distance_m
+    };
+    assert!(distance_m(2.0) < 6.5 && distance_m(-2.0) > 7.5);
+}
+
+#[test]
 fn people_and_boxes_that_are_not_on_the_map_do_not_mislead_it() {
     let trial = indoor().with(|script| script.obstacles = Obstacle::random(0, script.course.length_m()));
     let summary = trial.run();

@@ -38,6 +38,18 @@ fn a_mower_brakes_hard_for_someone_who_sets_off_just_ahead() {
 }
 
 #[test]
+fn a_car_that_only_coasts_slows_for_someone_who_may_set_off() {
+    for seed in [40, 67] {
+        let trial = Trial::new(of_kind("pwm", &[])).with(|script| {
+            (script.seed, script.limit_s) = (seed, 25.0);
+            script.obstacles = Obstacle::random(seed, script.course.length_m());
+        });
+        let summary = trial.run();
+        assert!(summary.distance_m > 13.0 && summary.clearance_m > Some(0.05), "{seed}: {summary}");
+    }
+}
+
+#[test]
 fn the_table_of_faults_holds_for_each() {
     for (kind, blueprint) in others(&[NO_RESUMING]) {
         for (fault, reason, within_s) in [

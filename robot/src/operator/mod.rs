@@ -14,8 +14,8 @@ use taktboard_vehicle::spec::Spec;
 use taktboard_vehicle::{Errand, Instruction};
 use taktboard_world::Point;
 
-use crate::Dashboard;
 use crate::dashboard::STANDING_MPS;
+use crate::{Dashboard, FloorPlan};
 pub(crate) use components::{DisplaySink, OperatorSource};
 pub use socket::{Connection, Listener};
 
@@ -107,9 +107,15 @@ struct Vehicle {
 pub struct Operator {
     inbox: Arc<Mutex<Inbox>>,
     vehicle: Arc<OnceLock<Vehicle>>,
+    floor_plan: Arc<OnceLock<FloorPlan>>,
 }
 
 impl Operator {
+    /// A new route must keep off these walls.
+    pub(crate) fn set_floor_plan(&self, floor_plan: &FloorPlan) {
+        self.floor_plan.get_or_init(|| floor_plan.clone());
+    }
+
     /// Whether the system has the component `operator`.
     pub fn is_connected(&self) -> bool {
         self.vehicle.get().is_some()
@@ -205,8 +211,12 @@ impl Operator {
         if !vehicle.takes_routes {
             return Err("a vehicle with a [fleet] or a navigator of its own keeps its route".into());
         }
-        let next =
-            present.successor(route, spec).map_err(|flaw| format!("the route cannot be driven: {flaw}"))?;
+        let refusal = |flaw: &String| format!("the route cannot be driven: {flaw}");
+        let next = present.successor(route, spec).map_err(|flaw| refusal(&flaw))?;
+        if let Some(flaw) = self.floor_plan.get().and_then(|plan| plan.flaws(&next, spec).into_iter().next())
+        {
+            return Err(refusal(&flaw));
+        }
         let Dashboard { verdict, estimate, progress, .. } = self.dashboard();
         let visits = progress.is_some_and(|it| matches!(it.errand, Some(Errand::Visit(_))));
         if visits || self.inbox().instructions.iter().any(is_errand) {

@@ -17,7 +17,7 @@ use crate::odometry::Trail;
 use crate::route::Course;
 use crate::scan::{Ghosts, returns};
 use crate::spec::{Lidar, Spec};
-use crate::{Estimate, Progress, Settings};
+use crate::{Estimate, Progress, Settings, bystanders};
 
 const DEADLINE: Duration = Duration::from_millis(200);
 /// Standing things matter within this stretch of the route, and this far beside its corridor.
@@ -130,7 +130,9 @@ impl Module for Detector {
             (progress.along_m - before_m).max(leg_m.start)..(progress.along_m + after_m).min(leg_m.end);
         let reach_m = self.spec.route.corridor_m / 2.0 + BESIDE_M;
         let roams = progress.shortcut || progress.turning.is_some() && !course.turns.is_empty();
-        let matters = |point: Point| {
+        let wary_m = bystanders::reach_m(&self.spec).unwrap_or(0.0).max(reach_m);
+        let matters = |point: Point, may_be_person: bool| {
+            let reach_m = if may_be_person { wary_m } else { reach_m };
             roams && point.distance(sensor) < AROUND_M
                 || course.nearest_within(point, stretch_m.clone()).off_m < reach_m
         };

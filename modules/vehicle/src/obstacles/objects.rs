@@ -13,6 +13,8 @@ use taktboard_world::{Object, ObjectId, Point, Rectangle};
 const GAP_M: f64 = 0.3;
 /// A longer thing is a wall or a hedge.
 const LARGEST_MOVER_M: f64 = 1.2;
+/// A leg is thicker than this.
+const THINNEST_PERSON_M: f64 = 0.08;
 /// Standing things are cut along a fixed grid, so that their pieces stay put and keep their names.
 const CELL_M: f64 = 0.6;
 /// What stands is remembered this long while it is hidden, since its far side is never in view.
@@ -106,25 +108,28 @@ pub(super) struct Surroundings {
 }
 
 impl Surroundings {
-    /// Takes one scan's points in the order of their bearing. Only standing points that `matter` are kept.
+    /// Takes one scan's points in the order of their bearing. Only standing points that `matter` are kept,
+    /// which is also told whether their thing is of a person's size.
     pub fn update(
         &mut self,
         time_s: f64,
         sensor: Point,
         points: &[Point],
-        matter: impl Fn(Point) -> bool,
+        matter: impl Fn(Point, bool) -> bool,
     ) -> Vec<Object> {
         self.tracks.retain(|track| time_s - track.last().0 < MOVING_MEMORY_S);
         let view = View::new(sensor, points);
         self.standing
             .retain(|(seen_s, point)| time_s - seen_s < STANDING_MEMORY_S && !view.saw_through(*point));
         for cluster in clusters(points) {
-            let moves = self.track(time_s, sensor, &cluster);
-            if moves {
+            let body = enclose(&cluster);
+            let size_m = body.length_m.max(body.width_m);
+            if size_m <= LARGEST_MOVER_M && self.track(time_s, sensor, &cluster, (body.centre, size_m)) {
                 self.standing.retain(|(_, old)| cluster.iter().all(|point| point.distance(*old) > GAP_M));
             } else {
-                self.standing
-                    .extend(cluster.into_iter().filter(|point| matter(*point)).map(|point| (time_s, point)));
+                let may_be_person = (THINNEST_PERSON_M..=LARGEST_MOVER_M).contains(&size_m);
+                let kept = cluster.into_iter().filter(|point| matter(*point, may_be_person));
+                self.standing.extend(kept.map(|point| (time_s, point)));
             }
         }
         self.views.push_back(view);
@@ -134,15 +139,10 @@ impl Surroundings {
         self.moving_objects(time_s).chain(self.standing_objects()).collect()
     }
 
-    /// Follows a cluster that is small enough to move, and says whether it does.
-    fn track(&mut self, time_s: f64, sensor: Point, cluster: &[Point]) -> bool {
-        let body = enclose(cluster);
-        if body.length_m.max(body.width_m) > LARGEST_MOVER_M {
-            return false;
-        }
+    /// Follows a cluster, and says whether it moves.
+    fn track(&mut self, time_s: f64, sensor: Point, cluster: &[Point], (seen, size_m): (Point, f64)) -> bool {
         // Only the near side is seen, so the middle lies behind it.
-        let size_m = body.length_m.max(body.width_m);
-        let centre = body.centre + Point::unit((body.centre - sensor).heading_rad()) * (size_m / 4.0);
+        let centre = seen + Point::unit((seen - sensor).heading_rad()) * (size_m / 4.0);
         let miss_m = |track: &Track| track.expected(time_s).distance(centre);
         let free = self
             .tracks
