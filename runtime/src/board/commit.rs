@@ -2,7 +2,7 @@
 
 use super::{Board, Frame, Held, WritePort};
 use crate::journal::{Record, Return};
-use crate::model::{Event, Request, Shared, Taken};
+use crate::model::{Answers, Event, Request, Shared, Signal, Taken};
 use crate::{Discard, ModuleId, Role, Time};
 
 /// An item is dropped at this much blame: after three discards in which it was the last one taken, and
@@ -61,26 +61,43 @@ impl Board {
             .record(|| Record::Returned(Return { module, at: now, signal, discard, blamed, seen, origin }));
     }
 
-    /// The short way to commit and clear a frame that [is plain](Frame::is_plain).
+    /// Whether a write does no more than replace the entry's value.
+    pub fn is_plain(&self, entry: usize) -> bool {
+        let cell = &self.cells[entry];
+        let is_watched = cell.has_reactions || cell.kept > 0 || !self.wiring.entries[entry].guards.is_empty();
+        cell.offers.len() == 1 && cell.chooser.is_none() && !is_watched
+    }
+
+    /// The short way to commit and clear a frame that [is plain](Frame::is_plain), and uses only entries that are.
+    /// Each that it changes goes to `changed`, and not on the board's list.
     #[inline(always)]
-    pub fn commit_plain(&mut self, frame: &mut Frame, now: Time) {
-        let (module, origin, seen) = (frame.ticket.module, frame.origin(), std::mem::take(&mut frame.seen));
-        let author = Authorship { module, origin, now, lifetime_ns: self.derived_lifetime_ns(frame) };
+    pub fn commit_plain(&mut self, frame: &mut Frame, now: Time, mut changed: impl FnMut(usize)) {
+        let (module, origin, lifetime_ns) =
+            (frame.ticket.module, frame.origin_of_entries(), self.derived_lifetime_ns(frame));
+        let origin = origin.unwrap_or(frame.ticket.started);
         for port in &mut frame.modification.writes {
-            if let Some(value) = port.staged.pop() {
-                self.submit(port, value, author);
+            let (entry, Some(value)) = (port.entry, port.staged.pop()) else { continue };
+            let cell = &mut self.cells[entry];
+            let stamp = cell.next_stamp(Some(module), origin, now, lifetime_ns);
+            self.outbox.record(|| Record::Wrote { entry, value: value.clone(), stamp, direct: true });
+            if stamp.expires > now {
+                self.expiring.watch(entry, cell, stamp.expires);
+                let _displaced = cell.offers[0].replace(Held { value, stamp });
+                cell.chosen = Some(0);
+                changed(entry);
             }
         }
-        let (signal, discard, blamed) = (frame.signal, None, false);
-        self.outbox
-            .record(|| Record::Returned(Return { module, at: now, signal, discard, blamed, seen, origin }));
+        let (signal, discard, blamed) = (Signal::Done, None, false);
+        self.outbox.record(|| {
+            Record::Returned(Return { module, at: now, signal, discard, blamed, seen: frame.seen, origin })
+        });
+        frame.seen = Answers::default();
         for port in &mut frame.snapshot.entries {
             port.held = None;
         }
         frame.modification.origin = None;
     }
 
-    #[inline(always)]
     fn submit(&mut self, port: &WritePort, value: Shared, author: Authorship) {
         if self.cells[port.entry].has_reactions {
             self.screen_write(port.entry, port.offer, value, author);

@@ -1,17 +1,41 @@
 //! Values whose time is up, and those that end with them (rule 8).
 
-use super::{Board, Frame};
+use super::{Board, Cell, Frame};
 use crate::journal::Record;
 use crate::model::{Event, Expiry};
 use crate::{Role, Stamp, Time};
+
+/// The entries that hold a value which will expire.
+pub(crate) struct Expiring {
+    pub(super) entries: Vec<usize>,
+    /// No value expires before this.
+    pub next: Time,
+}
+
+impl Expiring {
+    pub(super) fn new(entries: usize) -> Expiring {
+        Expiring { entries: Vec::with_capacity(entries), next: Time::NEVER }
+    }
+
+    /// Call it before the cell takes the value.
+    #[inline(always)]
+    pub(super) fn watch(&mut self, entry: usize, cell: &Cell, expires: Time) {
+        if expires != Time::NEVER {
+            if cell.next_expiry() == Time::NEVER {
+                self.entries.push(entry);
+            }
+            self.next = self.next.min(expires);
+        }
+    }
+}
 
 impl Board {
     /// Removes the values whose time is up.
     #[inline(never)]
     pub fn expire(&mut self, now: Time) {
         let mut any = false;
-        for position in 0..self.expiring.len() {
-            let entry = self.expiring[position];
+        for position in 0..self.expiring.entries.len() {
+            let entry = self.expiring.entries[position];
             if self.cells[entry].next_expiry() <= now {
                 any = true;
                 self.report_silence(entry, now);
@@ -21,9 +45,9 @@ impl Board {
         while let Some(reading) = self.lapsed.pop() {
             self.end_what_was_derived_from(reading, now);
         }
-        self.expiring.retain(|&entry| self.cells[entry].next_expiry() != Time::NEVER);
-        let expiries = self.expiring.iter().map(|&entry| self.cells[entry].next_expiry());
-        self.next_expiry = expiries.min().unwrap_or(Time::NEVER);
+        self.expiring.entries.retain(|&entry| self.cells[entry].next_expiry() != Time::NEVER);
+        let expiries = self.expiring.entries.iter().map(|&entry| self.cells[entry].next_expiry());
+        self.expiring.next = expiries.min().unwrap_or(Time::NEVER);
         if any {
             self.outbox.record(|| Record::Expired { at: now });
         }

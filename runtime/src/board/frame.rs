@@ -205,8 +205,12 @@ impl Frame {
     }
 
     /// The time of the newest reading behind this activation's writes.
-    #[inline(always)]
     pub fn origin(&self) -> Time {
+        self.origin_of_entries().max(self.origin_of_items()).unwrap_or(self.ticket.started)
+    }
+
+    #[inline(always)]
+    pub(super) fn origin_of_entries(&self) -> Option<Time> {
         let mut newest = self.modification.origin;
         for port in &self.snapshot.entries {
             match &port.held {
@@ -216,24 +220,21 @@ impl Frame {
                 _ => {}
             }
         }
-        if !self.has_only_entries {
-            newest = newest.max(self.origin_of_items());
-        }
-        newest.unwrap_or(self.ticket.started)
+        newest
     }
 
-    #[inline(never)]
     fn origin_of_items(&self) -> Option<Time> {
         let ports = self.snapshot.queues.iter().zip(&self.modification.takes);
         let taken = ports.flat_map(|(port, taken)| port.items.iter().take(taken.count));
         taken.filter(|held| held.stamp.writer.is_some()).map(|held| held.stamp.origin).max()
     }
 
-    /// Whether all that it did is write entries, as most activations do.
+    /// Whether it is done in time and has asked for nothing, as most activations are.
     #[inline(always)]
-    pub fn is_plain(&self) -> bool {
+    pub fn is_plain(&self, now: Time) -> bool {
         let modification = &self.modification;
-        self.has_only_entries
+        self.signal == Signal::Done
+            && now <= self.ticket.deadline
             && modification.requests.is_empty()
             && modification.not_finite.is_none()
             && self.saved.is_none()

@@ -54,12 +54,12 @@ impl Board {
                 cell.offers.fill(None);
                 cell.items.clear();
                 cell.history.clear();
-                self.expiring.retain(|&other| other != entry);
+                self.expiring.entries.retain(|&other| other != entry);
             }
             Record::Offer { entry, offer, value, stamp } => {
                 *self.cells.get_mut(entry)?.offers.get_mut(offer)? = Some(Held { value, stamp });
-                if stamp.expires != Time::NEVER && !self.expiring.contains(&entry) {
-                    self.expiring.push(entry);
+                if stamp.expires != Time::NEVER && !self.expiring.entries.contains(&entry) {
+                    self.expiring.entries.push(entry);
                 }
             }
             Record::Item { entry, value, stamp, screened, blame } => {

@@ -17,6 +17,7 @@ use crate::journal::{Outbox, Record};
 use crate::model::{Event, Incident, Shared, Wiring, peek};
 use crate::{Entry, ModuleId, Stamp, Time, Value};
 pub(crate) use cell::{Cell, Chooser, Held, Item};
+use expiry::Expiring;
 pub(crate) use frame::{Frame, Modification, NotFinite, Snapshot, WritePort};
 pub(crate) use pool::Pool;
 pub use reaction::{Access, ReactionTable, Ruling};
@@ -28,14 +29,11 @@ pub(crate) struct Board {
     reactions: Vec<Box<dyn React>>,
     /// Entries whose readers have something new to see, each listed once, for the control unit to empty.
     pub changed: Vec<usize>,
-    /// Entries that hold a value which will expire.
-    expiring: Vec<usize>,
+    pub expiring: Expiring,
     /// Periodic readings that have just expired, on their way to ending what was derived from them.
     lapsed: Vec<usize>,
     /// When the whole process last came out of a long stall, which no writer answers for.
     pub resumed: Time,
-    /// No value expires before this.
-    pub next_expiry: Time,
     pub outbox: Outbox,
 }
 
@@ -58,10 +56,9 @@ impl Board {
                 .collect(),
             reactions,
             changed: Vec::with_capacity(wiring.entries.len()),
-            expiring: Vec::with_capacity(wiring.entries.len()),
+            expiring: Expiring::new(wiring.entries.len()),
             lapsed: Vec::with_capacity(wiring.entries.len()),
             resumed: Time::ZERO,
-            next_expiry: Time::NEVER,
             outbox,
             wiring: wiring.clone(),
         };
@@ -95,12 +92,7 @@ impl Board {
             return self.mark_changed(entry);
         }
         let Stamp { committed, expires, .. } = held.stamp;
-        if expires != Time::NEVER {
-            if cell.next_expiry() == Time::NEVER {
-                self.expiring.push(entry);
-            }
-            self.next_expiry = self.next_expiry.min(expires);
-        }
+        self.expiring.watch(entry, cell, expires);
         if cell.chooser.is_some() {
             let before = cell.current().map(|held| held.stamp.version);
             cell.offers[offer] = Some(held);

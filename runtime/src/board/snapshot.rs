@@ -13,6 +13,12 @@ impl Board {
     /// Returns whether the meta-level withheld queue items, which the taker must come back for.
     #[inline(always)]
     pub fn snapshot(&mut self, frame: &mut Frame) -> bool {
+        self.snapshot_entries(frame);
+        !frame.has_only_entries && self.snapshot_lists(frame)
+    }
+
+    #[inline(always)]
+    pub fn snapshot_entries(&mut self, frame: &mut Frame) {
         let (module, now) = (frame.ticket.module, frame.ticket.started);
         self.outbox.record(|| Record::Started(frame.ticket));
         for port in &mut frame.snapshot.entries {
@@ -24,7 +30,6 @@ impl Board {
                 port.held = Some(held.clone());
             }
         }
-        !frame.has_only_entries && self.snapshot_lists(frame)
     }
 
     #[inline(never)]

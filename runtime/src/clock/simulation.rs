@@ -6,7 +6,7 @@ use crate::board::Frame;
 use crate::build::Parts;
 use crate::control::{Control, Stop};
 use crate::journal::{Clock, Closing, JournalWriter, Log, open_writer};
-use crate::model::{Bounded, Event, Message, Signal};
+use crate::model::{Bounded, Event, Message, Signal, Wiring};
 use crate::module::{BackupAction, Instance, Probe, run_backup_action};
 use crate::{BuildError, Entry, ModuleId, Report, Role, SafeCause, State, Status, Time, Value};
 
@@ -144,14 +144,16 @@ impl Simulation {
 
     fn start_ready(&mut self) {
         self.follow_decisions();
-        while let Some(frame) = self.control.next_activation(self.now) {
-            let spec = self.control.wiring.module(frame.ticket.module);
-            let mut activation = Activation { pace: Pace::new(spec, &frame.ticket), frame, end: None };
-            if spec.inline {
-                self.now = self.now.max(run(&mut activation, &mut self.instances, &self.control));
-                self.control.returned(activation.frame, self.now);
+        while let Some(module) = self.control.next_due(self.now) {
+            if self.control.wiring.module(module).inline {
+                self.now = self.control.run_inline(module, self.now, |wiring, frame| {
+                    let pace = Pace::new(wiring.module(module), &frame.ticket);
+                    self.now.max(run(frame, &pace, &mut self.instances, wiring))
+                });
             } else {
-                self.activations.push(activation);
+                let frame = self.control.start(module, self.now);
+                let pace = Pace::new(self.control.wiring.module(module), &frame.ticket);
+                self.activations.push(Activation { frame, pace, end: None });
             }
             self.follow_decisions();
         }
@@ -162,7 +164,12 @@ impl Simulation {
         let (mut position, mut any) = (0, false);
         while let Some(activation) = self.activations.get_mut(position) {
             if activation.end.is_none() && activation.due() <= self.now {
-                activation.end = Some(run(activation, &mut self.instances, &self.control));
+                activation.end = Some(run(
+                    &mut activation.frame,
+                    &activation.pace,
+                    &mut self.instances,
+                    &self.control.wiring,
+                ));
             }
             if activation.due() <= self.now {
                 self.control.returned(self.activations.remove(position).frame, self.now);
@@ -284,9 +291,8 @@ fn run_backup(
 }
 
 /// Runs the module's code, and returns when the activation ends.
-fn run(activation: &mut Activation, instances: &mut [Instance], control: &Control) -> Time {
-    let Activation { frame, pace, .. } = activation;
-    instances[frame.ticket.module.index()].activate(&control.wiring, frame, Probe::Script(&pace.script()));
+fn run(frame: &mut Frame, pace: &Pace, instances: &mut [Instance], wiring: &Wiring) -> Time {
+    instances[frame.ticket.module.index()].activate(wiring, frame, Probe::Script(&pace.script()));
     let end = pace.end(&frame.seen);
     frame.overran = end > frame.ticket.deadline;
     end

@@ -15,9 +15,10 @@ const CYCLE_ALLOWANCE: u32 = 8;
 const POLL_ALLOWANCE: u32 = 64;
 
 impl Control {
-    /// Starts an activation, if one is due. The calls between two ticks come to an end.
-    #[inline(never)] // One copy, which the warm-up runs.
-    pub fn next_activation(&mut self, now: Time) -> Option<Box<Frame>> {
+    /// A module that must now be [started](Self::start) or [run](Self::run_inline). The calls between two ticks
+    /// come to an end.
+    #[inline(always)]
+    pub fn next_due(&mut self, now: Time) -> Option<ModuleId> {
         self.expire(now);
         while let Some(job) = self.triggers.next_ready() {
             if self.jobs[job].active.is_some()
@@ -32,8 +33,8 @@ impl Control {
                 }
                 _ => self.admit(job, now),
             };
-            if let Some(module) = module {
-                return Some(self.start(module, job, now));
+            if module.is_some() {
+                return module;
             }
         }
         None
@@ -157,40 +158,52 @@ impl Control {
         spent.1 <= allowance
     }
 
-    #[inline]
-    fn start(&mut self, module: ModuleId, job: usize, now: Time) -> Box<Frame> {
-        let deadline = self.jobs[job].deadline_ns.map(|deadline_ns| now.plus_nanos(deadline_ns));
-        let member = &mut self.members[module.index()];
-        member.status.state = State::Running;
-        let previous = (member.status.activations > 0).then_some(member.started);
-        member.status.activations += 1;
-        member.started = now;
-        member.deadline = deadline.unwrap_or(Time::NEVER);
-        member.hangs_at = deadline.unwrap_or(now).plus_nanos(member.patience_ns);
-        (member.reprieves, member.kills, member.is_overdue) = (0, 0, false);
-        let mut frame = member.frame.take().expect("an idle module has its frame");
-        let ticket = &mut frame.ticket;
-        (ticket.number, ticket.started, ticket.deadline) = (member.status.activations, now, member.deadline);
-        (ticket.last_discard, ticket.lifetime_ns) = (member.status.last_discard, self.jobs[job].lifetime_ns);
-        (ticket.fresh, ticket.save, ticket.fault, ticket.previous) = (false, false, None, None);
-        if let Some(margin_ns) = member.warning_margin_ns {
-            ticket.warning = Time::from_nanos(member.deadline.as_nanos().saturating_sub(margin_ns));
-        }
-        let has_injection = !member.injections.is_empty() || member.live_injection.is_some();
-        if member.needs_fresh_instance || member.follows_keyframe || has_injection {
-            self.complete_ticket(ticket, previous);
-        }
-        frame.previous = previous;
-        frame.is_periodic = self.triggers.take_period(job);
-        self.jobs[job].active = Some(module);
-        self.running.push(module);
+    /// Takes the snapshot. From now on the activation is supervised, until its frame has [returned](Self::returned).
+    #[inline(never)] // One copy, which the warm-up runs.
+    pub fn start(&mut self, module: ModuleId, now: Time) -> Box<Frame> {
+        let mut frame = self.issue_ticket(module, now);
+        self.mark_running(&frame.ticket);
         self.publish_status(module, now);
         self.propagate(now, false);
         if self.board.snapshot(&mut frame) {
-            self.triggers.fire_next_tick(job);
+            self.triggers.fire_next_tick(self.members[module.index()].job);
         }
         self.propagate(now, true);
         frame
+    }
+
+    #[inline(always)]
+    pub(super) fn issue_ticket(&mut self, module: ModuleId, now: Time) -> Box<Frame> {
+        let member = &mut self.members[module.index()];
+        let (index, job) = (member.job, &self.jobs[member.job]);
+        let mut frame = member.frame.take().expect("an idle module has its frame");
+        let ticket = &mut frame.ticket;
+        frame.previous = (member.status.activations > 0).then_some(member.started);
+        member.status.activations += 1;
+        member.started = now;
+        (ticket.number, ticket.started) = (member.status.activations, now);
+        ticket.deadline = now.plus_nanos(job.deadline_ns.unwrap_or(u64::MAX));
+        (ticket.last_discard, ticket.lifetime_ns) = (member.status.last_discard, job.lifetime_ns);
+        if let Some(margin_ns) = member.warning_margin_ns {
+            ticket.warning = Time::from_nanos(ticket.deadline.as_nanos().saturating_sub(margin_ns));
+        }
+        if member.has_rare_ticket {
+            self.complete_ticket(ticket, frame.previous);
+        }
+        frame.is_periodic = self.triggers.take_period(index);
+        frame
+    }
+
+    #[inline(always)]
+    pub(super) fn mark_running(&mut self, ticket: &Ticket) {
+        let member = &mut self.members[ticket.module.index()];
+        let job = &mut self.jobs[member.job];
+        let due = if job.deadline_ns.is_some() { ticket.deadline } else { ticket.started };
+        (member.status.state, member.deadline) = (State::Running, ticket.deadline);
+        member.hangs_at = due.plus_nanos(member.patience_ns);
+        (member.reprieves, member.kills, member.is_overdue) = (0, 0, false);
+        job.active = Some(ticket.module);
+        self.running.push(ticket.module);
     }
 
     /// Adds what is rare.
@@ -204,6 +217,12 @@ impl Control {
         ticket.fault = (member.injections.pop_if(|(at, _)| *at <= ticket.started))
             .or_else(|| member.live_injection.take_if(|(at, _)| *at <= ticket.started))
             .map(|(_, fault)| fault);
+        // What this ticket says, the next must take back.
+        member.has_rare_ticket = follows_keyframe
+            || ticket.fresh
+            || ticket.fault.is_some()
+            || !member.injections.is_empty()
+            || member.live_injection.is_some();
         if let Some(fault) = ticket.fault {
             self.report(ticket.module, Event::Injected(fault), ticket.started);
         }

@@ -121,7 +121,8 @@ impl CommandReceiver {
                 control.propagate(now, true);
             }
             Command::Inject(module, at, fault) => {
-                control.members[*module].live_injection = Some((*at, *fault))
+                let member = &mut control.members[*module];
+                (member.live_injection, member.has_rare_ticket) = (Some((*at, *fault)), true);
             }
         }
         self.answers.push(command).expect("one command is out at a time");

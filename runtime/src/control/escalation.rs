@@ -113,7 +113,7 @@ impl Control {
         (member.overruns_in_a_row, member.failures_in_a_row) = (0, 0);
         if restarts {
             member.status.restarts += 1;
-            member.needs_fresh_instance = true;
+            (member.needs_fresh_instance, member.has_rare_ticket) = (true, true);
             self.report(module, Event::Restarted, now);
         } else {
             self.give_up(module, now);

@@ -1,11 +1,12 @@
 //! The control unit's decisions: what to activate, commit and inhibit. It knows no threads and no clock.
 //!
-//! A clock calls [`Control::advance`] when [`Control::next_event`] is due, runs each frame that
-//! [`Control::next_activation`] gives it, and hands it to [`Control::returned`]. Nothing here allocates.
+//! A clock calls [`Control::advance`] when [`Control::next_event`] is due, starts each module that
+//! [`Control::next_due`] names, runs its frame, and hands that to [`Control::returned`]. Nothing here allocates.
 
 mod activation;
 mod commands;
 mod escalation;
+mod inline;
 mod report;
 mod tick;
 mod timing;
@@ -73,8 +74,6 @@ struct Job {
     guards: Vec<Guard>,
     /// Its only member, if nothing but being busy can keep that from running.
     unhindered: Option<ModuleId>,
-    is_blocking: bool,
-    has_followers: bool,
     /// A round or tick, and the activations in it.
     spent: (u64, u32),
 }
@@ -89,6 +88,7 @@ impl Job {
 struct ModuleState {
     job: usize,
     warning_margin_ns: Option<u64>,
+    has_followers: bool,
     status: Status,
     /// Away while the module runs.
     frame: Option<Box<Frame>>,
@@ -108,6 +108,12 @@ struct ModuleState {
     failures_in_a_row: u32,
     /// Whether a push of its last activation found a queue full.
     was_refused: bool,
+    /// Whether it uses only entries, and its writes do no more than replace a value and fire triggers.
+    has_plain_ports: bool,
+    /// Whether also no guard or status entry depends on its being at work.
+    is_unobserved: bool,
+    /// Set with each of the next four, which saves most activations a look at them.
+    has_rare_ticket: bool,
     needs_fresh_instance: bool,
     follows_keyframe: bool,
     /// The earliest last.
@@ -136,20 +142,18 @@ impl Control {
                     && spec.critical
                     && !(spec.blocking || spec.cyclic)
             }),
-            is_blocking: spec.blocking,
-            has_followers: !spec.followers.is_empty(),
             guards,
             spent: (0, 0),
         });
+        let jobs: Box<[Job]> = jobs.collect();
+        let members =
+            wiring.module_ids().map(|module| ModuleState::new(&wiring, &board, &jobs, module, injections));
         let mut control = Control {
+            members: members.collect(),
             board,
             triggers: Triggers::new(&wiring),
-            jobs: jobs.collect(),
+            jobs,
             cadences: Cadences::new(&wiring),
-            members: wiring
-                .module_ids()
-                .map(|module| ModuleState::new(&wiring, module, injections))
-                .collect(),
             running: Vec::with_capacity(wiring.modules.len()),
             tick_ns: nanos(wiring.tick),
             next_tick: Time::ZERO,
@@ -242,20 +246,30 @@ impl Control {
 }
 
 impl ModuleState {
-    fn new(wiring: &Wiring, module: ModuleId, injections: &[Injection]) -> ModuleState {
+    fn new(
+        wiring: &Wiring,
+        board: &Board,
+        jobs: &[Job],
+        module: ModuleId,
+        injections: &[Injection],
+    ) -> ModuleState {
         let spec = wiring.module(module);
         let own = injections.iter().filter(|injection| injection.module == spec.name);
         let mut injections: Vec<(Time, Fault)> =
             own.map(|injection| (injection.at, injection.fault)).collect();
         injections.sort_by_key(|&(at, _)| at);
         injections.reverse();
-        let default_patience = if wiring.job_of(module).blocking { Duration::MAX } else { DEFAULT_PATIENCE };
+        let (job, frame) = (wiring.job_of(module), Frame::new(wiring, module));
+        let has_plain_ports =
+            frame.has_only_entries && !job.blocking && job.writes.iter().all(|&entry| board.is_plain(entry));
+        let default_patience = if job.blocking { Duration::MAX } else { DEFAULT_PATIENCE };
         ModuleState {
             patience_ns: nanos(spec.hang_after.unwrap_or(default_patience)),
             job: spec.job,
             warning_margin_ns: spec.warn_before.map(nanos),
+            has_followers: !job.followers.is_empty(),
             status: Status::default(),
-            frame: Some(Frame::new(wiring, module)),
+            frame: Some(frame),
             started: Time::ZERO,
             deadline: Time::NEVER,
             hangs_at: Time::NEVER,
@@ -266,6 +280,9 @@ impl ModuleState {
             overruns_in_a_row: 0,
             failures_in_a_row: 0,
             was_refused: false,
+            has_plain_ports,
+            is_unobserved: has_plain_ports && jobs[spec.job].guards.is_empty() && spec.status.is_none(),
+            has_rare_ticket: !injections.is_empty(),
             needs_fresh_instance: false,
             follows_keyframe: false,
             injections,

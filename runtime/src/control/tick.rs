@@ -20,7 +20,7 @@ impl Control {
     pub fn next_event(&self) -> Time {
         let own = if self.stop.is_none() { self.next_tick.min(self.stop_at) } else { Time::NEVER };
         let activations = self.running.iter().map(|module| self.members[module.index()].next_event());
-        activations.fold(own.min(self.board.next_expiry), Time::min)
+        activations.fold(own.min(self.board.expiring.next), Time::min)
     }
 
     #[inline(never)] // One copy, which the warm-up runs.
@@ -56,7 +56,7 @@ impl Control {
 
     #[inline]
     pub(super) fn expire(&mut self, now: Time) {
-        if now >= self.board.next_expiry {
+        if now >= self.board.expiring.next {
             self.board.expire(now);
             self.propagate(now, true);
         }
@@ -104,6 +104,7 @@ impl Control {
             self.next_keyframe = now + KEYFRAME_INTERVAL;
             for (member, spec) in self.members.iter_mut().zip(&self.wiring.modules) {
                 member.follows_keyframe = self.wiring.jobs[spec.job].role == Role::Module;
+                member.has_rare_ticket = true;
             }
         }
     }

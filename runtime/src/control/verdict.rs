@@ -18,17 +18,25 @@ impl Control {
         let module = frame.ticket.module;
         self.expire(now);
         let member = &self.members[module.index()];
-        let is_in_time =
-            frame.signal == Signal::Done && member.inhibition.is_none() && now <= frame.ticket.deadline;
-        if is_in_time && frame.is_plain() && !self.jobs[member.job].is_blocking {
-            self.board.commit_plain(&mut frame, now);
-            self.conclude(module, None, now);
+        if member.has_plain_ports && member.inhibition.is_none() && frame.is_plain(now) {
+            self.mark_idle(module);
+            self.commit_plain(module, frame, now);
         } else {
             self.judge(&mut frame, now);
+            self.members[module.index()].frame = Some(frame);
         }
-        self.members[module.index()].frame = Some(frame);
         self.publish_status(module, now);
         self.propagate(now, true);
+    }
+
+    /// The short verdict, for a [plain](Frame::is_plain) frame with plain ports.
+    #[inline(always)]
+    pub(super) fn commit_plain(&mut self, module: ModuleId, mut frame: Box<Frame>, now: Time) {
+        self.count_verdict(module, None, now);
+        let (entries, triggers) = (&self.wiring.entries, &mut self.triggers);
+        let wake = |entry: usize| entries[entry].wakes.iter().for_each(|&job| triggers.fire(job));
+        self.board.commit_plain(&mut frame, now, wake);
+        self.members[module.index()].frame = Some(frame);
     }
 
     #[inline(never)]
@@ -88,13 +96,28 @@ impl Control {
         }
     }
 
-    /// Closes the books on an activation, and signals its followers.
-    #[inline(always)]
+    /// Closes the books on an activation.
     pub(super) fn conclude(&mut self, module: ModuleId, discard: Option<Discard>, now: Time) {
+        self.mark_idle(module);
+        self.count_verdict(module, discard, now);
+    }
+
+    #[inline(always)]
+    fn mark_idle(&mut self, module: ModuleId) {
+        let member = &mut self.members[module.index()];
+        (member.status.state, member.inhibition) = (State::Idle, None);
+        if self.running.pop_if(|last| *last == module).is_none() {
+            self.running.retain(|&other| other != module);
+        }
+        self.jobs[member.job].active.take_if(|active| *active == module);
+        self.triggers.reconsider(member.job);
+    }
+
+    /// It also signals the module's followers.
+    #[inline(always)]
+    fn count_verdict(&mut self, module: ModuleId, discard: Option<Discard>, now: Time) {
         let member = &mut self.members[module.index()];
         let status = &mut member.status;
-        member.inhibition = None;
-        status.state = State::Idle;
         status.last_discard = discard;
         status.last_duration_ns = now.as_nanos().saturating_sub(member.started.as_nanos());
         status.longest_duration_ns = status.longest_duration_ns.max(status.last_duration_ns);
@@ -104,14 +127,8 @@ impl Control {
         } else {
             status.discards += 1;
         }
-        if self.running.pop_if(|last| *last == module).is_none() {
-            self.running.retain(|&other| other != module);
-        }
-        let job = self.members[module.index()].job;
-        self.jobs[job].active.take_if(|active| *active == module);
-        self.triggers.reconsider(job);
-        if self.jobs[job].has_followers {
-            self.wiring.jobs[job].followers.iter().for_each(|&follower| self.triggers.fire(follower));
+        if member.has_followers {
+            self.wiring.jobs[member.job].followers.iter().for_each(|&follower| self.triggers.fire(follower));
         }
     }
 

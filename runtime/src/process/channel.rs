@@ -1,25 +1,24 @@
 //! The two pipes between a module's process and its parent.
 
 use std::fs::File;
-use std::io::{self, BufReader, Read, Write};
+use std::io::{self, BufRead, Read, Write};
 use std::time::Duration;
 
 use rustix::event::{PollFd, PollFlags, poll};
 
+use super::pipe::{Reader, Writer};
 use super::protocol::Record;
 use super::spawn::lend;
 use super::values::Codec;
 use crate::model::Shared;
 
-/// More than this of a payload is read straight to where it stays.
-const BUFFER_BYTES: usize = 4096;
 /// What Linux allows any user. A larger array takes several turns.
 const PIPE_BYTES: usize = 1 << 20;
 const LARGEST_PAYLOAD: u64 = 16 << 20;
 
 pub(super) struct Channel {
-    pub input: BufReader<File>,
-    output: File,
+    pub input: Reader,
+    output: Writer,
     /// What has yet to be sent.
     pub pending: Vec<u8>,
     /// Arrays that belong at these places in `pending`. The pipe only refers to their memory, so they must not
@@ -29,17 +28,12 @@ pub(super) struct Channel {
 
 impl Channel {
     pub fn new(input: File, output: File) -> Channel {
-        Channel {
-            input: BufReader::with_capacity(BUFFER_BYTES, input),
-            output,
-            pending: Vec::new(),
-            lent: Vec::new(),
-        }
+        Channel { input: Reader::new(input), output: Writer(output), pending: Vec::new(), lent: Vec::new() }
     }
 
     /// A refusal only makes large arrays slower.
     pub fn widen(&self) {
-        for pipe in [self.input.get_ref(), &self.output] {
+        for pipe in [&self.input.pipe, &self.output.0] {
             let _ = rustix::pipe::fcntl_setpipe_size(pipe, PIPE_BYTES);
         }
     }
@@ -56,14 +50,19 @@ impl Channel {
 
     #[inline]
     pub fn flush(&mut self) -> io::Result<()> {
-        let mut sent = 0;
-        let outcome = self.lent.drain(..).try_for_each(|(place, codec, value)| {
-            self.output.write_all(&self.pending[std::mem::replace(&mut sent, place)..place])?;
-            lend(&mut self.output, codec.numbers(&value))
-        });
-        let outcome = outcome.and_then(|()| self.output.write_all(&self.pending[sent..]));
+        let sent = if self.lent.is_empty() { Ok(0) } else { self.flush_lent() };
+        let outcome = sent.and_then(|sent| self.output.write_all(&self.pending[sent..]));
         self.pending.clear();
         outcome
+    }
+
+    /// Returns how much of `pending` has gone.
+    #[inline(never)]
+    fn flush_lent(&mut self) -> io::Result<usize> {
+        self.lent.drain(..).try_fold(0, |sent, (place, codec, value)| {
+            self.output.write_all(&self.pending[sent..place])?;
+            lend(&mut self.output.0, codec.numbers(&value)).map(|()| place)
+        })
     }
 
     #[inline]
@@ -72,8 +71,12 @@ impl Channel {
         self.flush()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn next(&mut self) -> io::Result<Record> {
+        if let Some(&bytes) = self.input.fill_buf()?.first_chunk() {
+            self.input.consume(Record::BYTES);
+            return Ok(Record::from_bytes(bytes));
+        }
         let mut bytes = [0; Record::BYTES];
         self.input.read_exact(&mut bytes).map(|()| Record::from_bytes(bytes))
     }
@@ -99,10 +102,8 @@ impl Channel {
 
     /// Whether something comes within this time, or the other side has gone.
     pub fn has_input_within(&self, patience: Duration) -> bool {
-        let (mut pipe, timeout) =
-            ([PollFd::new(self.input.get_ref(), PollFlags::IN)], patience.try_into().ok());
-        !self.input.buffer().is_empty()
-            || rustix::io::retry_on_intr(|| poll(&mut pipe, timeout.as_ref())) != Ok(0)
+        let (mut pipe, timeout) = ([PollFd::new(&self.input.pipe, PollFlags::IN)], patience.try_into().ok());
+        self.input.has_unread() || rustix::io::retry_on_intr(|| poll(&mut pipe, timeout.as_ref())) != Ok(0)
     }
 }
 

@@ -22,6 +22,7 @@ mod channel;
 mod child;
 mod connection;
 mod parent;
+mod pipe;
 mod protocol;
 mod proxy;
 mod request;

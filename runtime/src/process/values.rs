@@ -49,8 +49,9 @@ impl From<io::Error> for Refusal {
 macro_rules! scalar {
     ($type:ty, $form:expr, $get:expr, $set:expr) => {{
         let set: fn(&mut dyn Any, u64) -> bool = |slot, word| {
-            *content::<$type>(slot) = ($set as fn(u64) -> Option<$type>)(word);
-            content::<$type>(slot).is_some()
+            let number = ($set as fn(u64) -> Option<$type>)(word);
+            *content::<$type>(slot) = number;
+            number.is_some()
         };
         let get: fn(&Shared) -> u64 = |value| ($get as fn($type) -> u64)(*peek(value));
         (TypeId::of::<$type>(), Codec::Scalar { form: $form, get, set })

@@ -12,8 +12,9 @@ use super::warm_up::WarmUp;
 use crate::Time;
 use crate::board::Frame;
 use crate::clock::FLUSH_TIME;
-use crate::control::{CommandReceiver, Control, Stop};
+use crate::control::{CommandReceiver, Stop};
 use crate::epoch::Epoch;
+use crate::model::Wiring;
 use crate::module::{InhibitionFlag, Instance, Probe};
 use crate::os::{Class, Thread};
 
@@ -102,8 +103,10 @@ impl ControlThread {
     fn step(&mut self, unit: &mut Dispatcher, epoch: Epoch, mut now: Time) -> Time {
         unit.notice_stall(now);
         unit.workers.repeat_announcements();
-        if let Some(frame) = unit.inline.take() {
-            now = dispatch(unit, &mut self.instances, frame, epoch, now);
+        if let Some(mut frame) = unit.inline.take() {
+            let instance = self.instances[frame.ticket.module.index()].as_mut().expect("it is inline");
+            now = activate(instance, &unit.control.wiring, &mut frame, epoch);
+            unit.control.returned(frame, now);
         }
         while let Some(frame) = unit.workers.next_return() {
             // Read after the frame is here, so that no verdict is dated before its activation's end.
@@ -190,47 +193,36 @@ pub(super) fn run_ready(
     mut now: Time,
     is_early: bool,
 ) -> (Time, Time) {
-    let mut next = unit.next_activation(now);
-    if is_early {
-        now = Timer::reach(epoch, now);
+    let mut began = (!is_early).then_some(now);
+    let mut begin = |now: Time| now.max(*began.get_or_insert_with(|| Timer::reach(epoch, now)));
+    while let Some(module) = unit.next_due(now) {
+        now = match &mut instances[module.index()] {
+            Some(instance) => {
+                unit.workers.announce();
+                unit.control.run_inline(module, now, |wiring, frame| {
+                    begin(now);
+                    activate(instance, wiring, frame, epoch)
+                })
+            }
+            None => {
+                let (frame, now) = (unit.control.start(module, now), begin(now));
+                unit.workers.submit(frame, now);
+                now
+            }
+        };
     }
-    let began = now;
-    while let Some(frame) = next {
-        now = dispatch(unit, instances, frame, epoch, now);
-        next = unit.next_activation(now);
-    }
-    (began, now)
+    now = begin(now);
+    (began.unwrap_or(now), now)
 }
 
+/// Runs an activation on this thread, and returns the time.
 #[inline(always)]
-fn dispatch(
-    unit: &mut Dispatcher,
-    instances: &mut [Option<Instance>],
-    frame: Box<Frame>,
-    epoch: Epoch,
-    now: Time,
-) -> Time {
-    match &mut instances[frame.ticket.module.index()] {
-        Some(instance) => {
-            unit.workers.announce();
-            run_inline(&mut unit.control, instance, frame, epoch)
-        }
-        None => {
-            unit.workers.submit(frame, now);
-            now
-        }
-    }
-}
-
-/// Runs an activation on this thread and gives its verdict. Returns the time.
-#[inline(always)]
-fn run_inline(control: &mut Control, instance: &mut Instance, mut frame: Box<Frame>, epoch: Epoch) -> Time {
+fn activate(instance: &mut Instance, wiring: &Wiring, frame: &mut Frame, epoch: Epoch) -> Time {
     if frame.ticket.fault.is_some() {
         std::thread::sleep(frame.ticket.delay());
     }
-    instance.activate(&control.wiring, &mut frame, Probe::Live(epoch, &InhibitionFlag::default()));
+    instance.activate(wiring, frame, Probe::Live(epoch, &InhibitionFlag::default()));
     let now = epoch.now();
     frame.overran = now > frame.ticket.deadline;
-    control.returned(frame, now);
     now
 }

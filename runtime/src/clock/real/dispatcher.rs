@@ -9,7 +9,6 @@ use super::link::{Task, WorkerState};
 use super::workers::Workers;
 use crate::board::Frame;
 use crate::control::Control;
-use crate::epoch::Epoch;
 use crate::{ModuleId, Time};
 
 /// So many threads can be woken ahead of a tick.
@@ -58,27 +57,27 @@ impl Dispatcher {
         }
     }
 
-    #[inline]
-    pub fn next_activation(&mut self, now: Time) -> Option<Box<Frame>> {
-        let frame = self.control.next_activation(now)?;
-        if !self.recent.is_full() && !self.recent.contains(&frame.ticket.module) {
-            let _ = self.recent.push(frame.ticket.module);
+    #[inline(always)]
+    pub fn next_due(&mut self, now: Time) -> Option<ModuleId> {
+        let module = self.control.next_due(now)?;
+        if !self.recent.iter().any(|&other| other == module) {
+            let _ = self.recent.push(module);
         }
-        Some(frame)
+        Some(module)
     }
 
     /// A worker's step: its own verdict, and what follows from that. It hands the task back if the step is the
     /// control thread's, which owns the clock and every verdict on a late module.
     #[inline]
-    pub fn hand_off(&mut self, task: Task, own: &WorkerState, epoch: Epoch) -> Result<Wake, Task> {
-        let now = epoch.now();
+    pub fn hand_off(&mut self, task: Task, own: &WorkerState, now: Time) -> Result<Wake, Task> {
         if now > task.frame.ticket.deadline || now >= self.wakes_at || self.inline.is_some() {
             return Err(task);
         }
         let frame = self.workers.take_back(task);
         self.control.returned(frame, now);
-        while let Some(frame) = self.next_activation(now) {
-            if self.control.wiring.module(frame.ticket.module).inline {
+        while let Some(module) = self.next_due(now) {
+            let frame = self.control.start(module, now);
+            if self.control.wiring.module(module).inline {
                 self.inline = Some(frame);
                 break;
             }

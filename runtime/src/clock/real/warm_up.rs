@@ -39,6 +39,13 @@ impl WarmUp {
                 None => module.every(TICK),
             };
         }
+        // With a guard it goes the long way, as what runs on a thread does.
+        let last = input.expect("there are stages");
+        system
+            .module("guarded", |_: &mut Context| Ok(()))
+            .on(last)
+            .guard(last, |_| true)
+            .deadline(Duration::MAX);
         let Parts { wiring, board, instances, guards, settings, .. } =
             system.build(|_| true).expect("it is well wired");
         let no_supervisor = (rtrb::RingBuffer::new(0).0, rtrb::RingBuffer::new(0).1);

@@ -36,6 +36,8 @@ struct Worker {
     /// Its CPU time at the last reading, and when it first worked after that.
     cpu_time: Duration,
     woke_at: Option<Time>,
+    /// When its last step gave it its next task, which saves two readings of the clock.
+    stepped_at: Option<Time>,
     /// The most times that this thread can have slept unless a module's code blocked.
     own_sleeps: u64,
 }
@@ -73,6 +75,7 @@ pub(super) fn spawn(
             hands_off,
             cpu_time,
             woke_at: None,
+            stepped_at: None,
             own_sleeps: 0,
         }
         .run(&scheduling);
@@ -106,7 +109,8 @@ impl Worker {
     /// delay no chain.
     #[inline]
     fn read_clocks(&mut self, scheduling: &Scheduling) {
-        let awake = self.woke_at.filter(|_| !self.tasks.is_empty()).map(|then| self.shared.now().since(then));
+        self.stepped_at.take_if(|_| self.tasks.is_empty());
+        let awake = self.woke_at.zip(self.stepped_at).map(|(then, now)| now.since(then));
         if let Some(awake) = awake.filter(|awake| *awake < BURST) {
             return self.state.set_cpu_before(self.cpu_time + awake);
         }
@@ -115,7 +119,7 @@ impl Worker {
         if scheduling.on_control_core {
             self.shared.busy_ns.fetch_add(nanos(self.cpu_time.saturating_sub(before)), Ordering::Relaxed);
         }
-        (self.own_sleeps, self.woke_at) = (os::sleeps(), None);
+        (self.own_sleeps, self.woke_at, self.stepped_at) = (os::sleeps(), None, None);
     }
 
     /// A sink watches its own value's expiry meanwhile, in case the control thread is frozen.
@@ -157,7 +161,10 @@ impl Worker {
     fn activate(&mut self, mut task: Task) {
         let epoch: Epoch = *self.shared.epoch.get().expect("the epoch is set before the first tick");
         // A group's member may have waited for others, which is not its doing.
-        let began = if task.instance.is_some() { epoch.now() } else { task.frame.ticket.started };
+        let began = match self.stepped_at.take() {
+            _ if task.instance.is_none() => task.frame.ticket.started,
+            stepped_at => stepped_at.unwrap_or_else(|| epoch.now()),
+        };
         self.woke_at = self.woke_at.or(task.instance.as_ref().map(|_| began));
         let child = self.shared.child(task.frame.ticket.module).inspect(|child| child.begin_activation());
         if let Some(fault) =
@@ -188,16 +195,18 @@ impl Worker {
 
     /// Takes the control unit's next step, if that is free and this thread still has its priority. It never waits.
     #[inline]
-    fn hand_off(&self, task: Task, epoch: Epoch) -> Result<Wake, Task> {
+    fn hand_off(&mut self, task: Task, epoch: Epoch) -> Result<Wake, Task> {
         let may_step = || !self.state.is_demoted.load(Ordering::Relaxed);
         if self.hands_off
             && may_step()
             && let Some(mut locked) = self.shared.dispatcher.try_lock(self.thread.number())
             && let Some(unit) = locked.as_mut().filter(|_| may_step())
         {
-            return unit
-                .hand_off(task, &self.state, epoch)
-                .inspect(|_| self.state.set_cpu_before(Duration::ZERO));
+            let now = epoch.now();
+            let wake = unit.hand_off(task, &self.state, now)?;
+            self.state.set_cpu_before(Duration::ZERO);
+            self.stepped_at = matches!(wake, Wake::Nobody).then_some(now);
+            return Ok(wake);
         }
         Err(task)
     }
