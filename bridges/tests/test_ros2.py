@@ -214,6 +214,64 @@ def test_any_entry_goes_both_ways_and_the_run_replays_without_the_peer(garage, n
     assert "no `field` `w`" in garage.takt("check", "system.toml", status=2)
 
 
+LISTEN = """
+import time, rclpy
+from std_msgs.msg import Float64
+rclpy.init()
+node, end = rclpy.create_node("far"), time.monotonic() + 60
+node.create_subscription(Float64, "level", lambda message: exit(print(message.data)), 10)
+while time.monotonic() < end:
+    rclpy.spin_once(node, timeout_sec=0.1)
+"""
+LEVEL = """
+version = 1
+tick = "10ms"
+
+[entries]
+level = "f64"
+
+[sources.signal]
+component = "signal"
+ports = { output = "level" }
+settings = { shape = "constant", amplitude = 0.5 }
+
+[modules.out]
+component = "ros2-publisher"
+ports = { input = ["level"] }
+"""
+
+
+@pytest.fixture
+def other_host(garage):
+    """A second namespace behind the interface `lan`, and the words that run a command there."""
+    host = garage.start("unshare", "--net", "sh", "-c", "echo && exec sleep 300")
+    host.stdout.readline()
+    there = ["nsenter", f"--net=/proc/{host.pid}/ns/net"]
+    if subprocess.run(
+        ["ip", "link", "add", "lan", "type", "veth", "peer", "name", "far", "netns", str(host.pid)]
+    ).returncode:
+        pytest.skip("this kernel has no veth")
+    for prefix, name, address in [([], "lan", "192.0.2.1/24"), (there, "far", "192.0.2.2/24")]:
+        setup = f"ip address add {address} dev {name} && ip link set {name} up && ip link set lo up"
+        subprocess.run([*prefix, "sh", "-c", f"{setup} && ip route add default dev {name}"], check=True)
+    yield there
+    subprocess.run(["ip", "link", "delete", "lan"], check=True)
+
+
+def test_another_host_hears_only_if_its_interface_is_named(garage, node, other_host):
+    far = garage.start(*other_host, sys.executable, "-c", LISTEN)
+    (garage.path / "system.toml").write_text(LEVEL)
+    run = garage.start(TAKT, "run", "system.toml")
+    listen(node, {"level": (Float64, 10)}, lambda seen: seen["level"].data == 0.5)
+    time.sleep(2)
+    assert far.poll() is None and all(address.startswith("127.0.0.1:") for address in sockets())
+    garage.end(run)
+
+    (garage.path / "system.toml").write_text(LEVEL + 'settings.interface = "lan"\n')
+    garage.start(TAKT, "run", "system.toml")
+    assert far.stdout.readline().strip() == "0.5"
+
+
 def test_a_bag_with_a_message_of_ones_own_feeds_the_virtual_clock(garage):
     definition, store = "string name\nint16[] ticks\n", get_typestore(Stores.ROS2_JAZZY)
     store.register(get_types_from_msg(definition, "own/msg/Wheel"))

@@ -13,6 +13,8 @@ use crate::{Estimate, Manoeuvre, Request, Settings};
 const LEAST_ACCELERATION_MPS2: f64 = 0.05;
 /// The motor is started this far above its least speed.
 const STARTING_MARGIN: f64 = 1.05;
+/// A bare throttle that dithers about its least speed moves nothing, so this share of that speed counts as all of it.
+const CRAWLING_SHARE: f64 = 0.7;
 
 /// Asks the safety layer for the driver's speed and steering angle, allowing for their lags, or for the navigator's own.
 #[derive(Deserialize, JsonSchema)]
@@ -55,9 +57,10 @@ fn set_points(command: &Command, control_s: f64, wheel_scale: f64, spec: &Spec) 
     // The driver starts from the true speed, so a wrong gain would otherwise compound.
     let speed_mps = speed_mps / wheel_scale;
     let starts = acceleration_mps2 > LEAST_ACCELERATION_MPS2;
+    let crawls = spec.motor.lacks_speed && speed_mps > CRAWLING_SHARE * least_mps;
     Request {
         spin_radps: 0.0,
-        speed_mps: if starts && speed_mps < STARTING_MARGIN * least_mps {
+        speed_mps: if (starts || crawls) && speed_mps < STARTING_MARGIN * least_mps {
             STARTING_MARGIN * least_mps
         } else {
             // Braking is no request to reverse. Unlike `max`, this lets the safety layer see a NaN.

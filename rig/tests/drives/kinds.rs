@@ -50,6 +50,16 @@ fn a_car_that_only_coasts_slows_for_someone_who_may_set_off() {
 }
 
 #[test]
+fn a_hobby_car_that_crawls_round_a_box_is_not_stuck() {
+    let trial = Trial::new(of_kind("pwm", &[])).with(|script| {
+        script.seed = 79;
+        script.obstacles = Obstacle::random(script.seed, script.course.length_m());
+    });
+    let summary = trial.run();
+    assert!(summary.outcome == Outcome::Goal && summary.clearance_m > Some(0.1), "{summary}");
+}
+
+#[test]
 fn the_table_of_faults_holds_for_each() {
     for (kind, blueprint) in others(&[NO_RESUMING]) {
         for (fault, reason, within_s) in [
