@@ -73,7 +73,7 @@ fn a_new_route_through_a_wall_is_refused() {
         let is_wall = |x: f64, y: f64| !(-2.0..10.0).contains(&x) || !(-1.5..3.5).contains(&y);
         let trial = elsewhere("x_m,y_m\n0,0\n8,0", is_wall);
         let summary = trial.with(|script| script.commands = vec![(4.0, Command::Route(branch))]).run();
-        assert_eq!(summary.outcome, Outcome::Goal, "{side_m}: {summary}");
+        assert_eq!(*summary.reasons, [Reason::Arrived], "{side_m}: {summary}");
         summary.distance_m
     };
     assert!(distance_m(2.0) < 6.5 && distance_m(-2.0) > 7.5);
