@@ -34,6 +34,8 @@ class Planner(TrajectoryPlannerInterface):  # type: ignore[misc]
         planner = ReactivePlanner(config)
         planner.set_reference_path(coordinate_system=self.frame)
         planner.set_desired_velocity(current_speed=pp.initial_state.velocity)
+        # It would choose this mode only after converting the start, and so misread a slow one.
+        planner._low_vel_mode = pp.initial_state.velocity < config.planning.low_vel_mode_threshold
         plan = planner.plan()
         if plan is None:
             raise RuntimeError("no sample is feasible")
