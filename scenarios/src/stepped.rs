@@ -21,10 +21,10 @@ pub struct SteppedDriver {
 }
 
 impl SteppedDriver {
-    /// Of `settings`, those about the driver count.
+    /// Of `settings`, those about the driver count. The traffic is taken to react.
     pub fn start(scenario: &Scenario, settings: &Settings) -> Result<Self, BuildError> {
         let plugins = Plugins::default();
-        let (tick, setup) = settings.driver(scenario, &plugins);
+        let (tick, setup) = Settings { reactive: true, ..settings.clone() }.driver(scenario, &plugins);
         let mut system = System::new(tick);
         system.seed(settings.seed);
         let driver = taktboard_driving::install(&mut system, &setup, plugins.parts());

@@ -12,6 +12,8 @@ const MAX_BRANCHES: usize = 4;
 const MAX_LANES: usize = 16;
 /// An object that points further off a lane than this, as a sine, does not follow it.
 const MAX_ASKEW: f64 = 0.5;
+/// A follower heads within 60° of the driven vehicle.
+const MIN_FOLLOWING_ALIGNMENT: f64 = 0.5;
 
 /// Says where objects will be when their future is not given.
 pub trait Predictor: Send + 'static {
@@ -66,6 +68,9 @@ impl Predictor for LanePredictor {
                 }
                 continue;
             }
+            let is_trusted = sensing.trusts_followers && will_keep_behind(scene, track, &body);
+            let steps =
+                if is_trusted { (sensing.certain_s / prediction.step_s()).ceil() as usize } else { steps };
             let motion = Motion {
                 scene,
                 track,
@@ -84,6 +89,22 @@ impl Predictor for LanePredictor {
         }
         Ok(())
     }
+}
+
+/// Whether an object follows the driven vehicle, with the room to get down to its speed by firm braking.
+fn will_keep_behind(
+    Scene { state, tuning, road_index, .. }: &Scene,
+    track: &Track,
+    body: &Footprint,
+) -> bool {
+    let (forward, to) = (Point::unit(state.heading_rad), state.position - body.centre);
+    // On a common arc, the chord between the two runs in their mean direction.
+    let mean = (forward + body.forward) * 0.5;
+    let gap_m = mean.dot(to) - body.half_length_m - road_index.vehicle_length_m() / 2.0;
+    let closing_mps = (track.speed_mps - state.speed_mps).max(0.0);
+    body.forward.dot(forward) > MIN_FOLLOWING_ALIGNMENT
+        && mean.cross(to).abs() < 1.5 * body.half_width_m
+        && 2.0 * tuning.style.firm_mps2 * gap_m > closing_mps * closing_mps
 }
 
 /// The distance covered by each step, with an acceleration that fades and never reverses the object.

@@ -27,6 +27,9 @@ pub struct Setup {
     /// Whether the driver breaks a traffic rule if its destination demands that, as benchmarks reward.
     /// Otherwise only avoiding a collision outranks the rules.
     pub goal_first: bool,
+    /// Whether the vehicle drives its first period with the last command of that period, as a simulator can.
+    /// A trajectory that is ready by then begins at the very first state, as a benchmark's solution does.
+    pub start_waits: bool,
     /// The parameters.
     pub tuning: Tuning,
     /// The zones that an [`Order`](crate::Order) can install.
@@ -47,6 +50,7 @@ impl Setup {
             fallback: true,
             assists: true,
             goal_first: false,
+            start_waits: false,
             tuning: Tuning::for_vehicle(&vehicle),
             speed_zones: Vec::new(),
             asks: false,

@@ -43,6 +43,9 @@ pub struct Trajectory {
     /// Whether a line on its way closes, so that the traffic before it may be a queue.
     #[serde(default)]
     pub(crate) queues: bool,
+    /// Whether its planner found no safe way but past a red light.
+    #[serde(default)]
+    pub(crate) runs_red: bool,
     /// Counts the trajectories of a run.
     pub(crate) serial: u64,
     /// The time of the vehicle state that it was planned from.
@@ -98,8 +101,14 @@ impl Trajectory {
         let driven_m = earlier.length_m() - self.length_m();
         self.to_go_m = earlier.to_go_m.map(|to_go_m| to_go_m - driven_m);
         (self.author, self.memory) = (earlier.author, earlier.memory);
+        (self.falls_short, self.runs_red) = (earlier.falls_short, earlier.runs_red);
         (self.punctual, self.crosses_over, self.queues) =
             (earlier.punctual, earlier.crosses_over, earlier.queues);
+    }
+
+    /// Whether another search from the same state may find a better one.
+    pub(crate) fn may_improve(&self) -> bool {
+        self.author == Author::Planner && self.memory.is_some() && (self.falls_short || self.runs_red)
     }
 
     /// The states from the last one that is not after `time_s`.

@@ -50,16 +50,16 @@ impl Tuning {
     /// the lane's centre and closeness to the vehicle ahead, up to the destination. Speed still counts a little.
     pub fn for_tr1(self) -> Self {
         let costs = Costs {
-            speed: 6.0,
-            timetabled: 0.25,
+            speed: 4.0,
+            timetabled: 0.15,
             acceleration: 0.1,
             jerk: 0.1,
             cornering: 0.1,
             steering: 7.0,
             offset: 0.0,
             drift: 0.65,
-            closeness: 7.5,
-            afterwards: 0.2,
+            closeness: 18.0,
+            afterwards: 0.1,
             ..self.costs
         };
         Self { costs, ..self }
@@ -175,6 +175,8 @@ parameters! {
         /// Whether most candidates keep the rules by themselves. All are fined for a breach, but one that
         /// keeps its gap does not begin to steer round what stands close before it.
         heeds: bool = scale.is_car(),
+        /// Whether a vehicle that is early for a time window slows down, in place of waiting at the destination.
+        paces: bool = scale.is_car(),
         /// The most effort, spent while no candidate is safe and on target. One unit is a round of 32
         /// steps on an empty road.
         max_effort: u32 = 128,
@@ -194,7 +196,7 @@ parameters! {
 parameters! {
     /// The sampling planner's costs. Each is for one second at the level named, unless it says otherwise.
     #[doc(hidden)]
-    Costs(_scale) {
+    Costs(scale) {
         /// Standing still where the vehicle could cruise.
         speed: f32 = 12.0,
         /// The share of that which counts while the destination is due within the horizon.
@@ -219,8 +221,10 @@ parameters! {
         offset: f32 = 1.2,
         /// The same, growing with its square.
         drift: f32 = 0.0,
-        /// Being right behind a leader, at any speed.
+        /// No distance to the centre of what is ahead, at any speed.
         closeness: f32 = 0.0,
+        /// The distance at which that cost ends.
+        close_m: f32 = 64.0 * scale.length as f32,
         /// The share of all these that counts after the destination.
         afterwards: f32 = 1.0,
         /// Touching a wall.
@@ -236,6 +240,8 @@ parameters! {
         /// Speeding or tailgating, once, unless the goal comes first. It outweighs any miss. Passing a closed
         /// line costs twice as much.
         breach: f32 = 6000.0,
+        /// Passing a red light by its exact line, once, on top of that.
+        running_red: f32 = if scale.is_car() { 9000.0 } else { 0.0 },
         /// A collision after the destination, once. It doubles right after it, and is still less than a miss.
         aftermath: f32 = 450.0,
         /// Missing the destination, once. It outweighs all discomfort.
@@ -300,6 +306,8 @@ parameters! {
         caution_fade_s: f64 = 2.0,
         /// For oncoming traffic, which no later braking escapes, it fades over this long.
         oncoming_fade_s: f64 = 3.5,
+        /// Whether a follower that has the room to brake is expected to.
+        trusts_followers: bool = scale.is_car(),
     }
 }
 

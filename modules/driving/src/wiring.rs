@@ -36,7 +36,8 @@ pub fn install_on(system: &mut System, ports: Ports, setup: &Setup, parts: Parts
         reads_tracking(system, *module, &driver);
     }
     reads_tracking(system, perception, &driver);
-    let plan_trajectory = add_planning(system, driver, setup, &parts);
+    let [_, _, (_, execute), ..] = performers;
+    let plan_trajectory = add_planning(system, driver, setup, &parts, execute);
     let performers = [&performers[..], &[(plan_library::PLAN_TRAJECTORY, plan_trajectory)]].concat();
     driver.agent.staff(system, Driving, &performers);
     add_meta_level(system, driver, setup);
@@ -160,12 +161,18 @@ fn add_actions(system: &mut System, driver: Driver, setup: &Setup) -> [(&'static
     ]
 }
 
-fn add_planning(system: &mut System, driver: Driver, setup: &Setup, parts: &Parts) -> ModuleId {
+fn add_planning(
+    system: &mut System,
+    driver: Driver,
+    setup: &Setup,
+    parts: &Parts,
+    execute: ModuleId,
+) -> ModuleId {
     let (budget, deadline) = (setup.planning_budget, setup.planning_deadline());
     let planner = system
         .module(
             plan_library::PLAN_TRAJECTORY,
-            PlanTrajectory::new(driver, setup, budget, Some((parts.planner)())),
+            PlanTrajectory::new(driver, setup, budget, execute, Some((parts.planner)())),
         )
         .reads(driver.agent.duties)
         .reads(driver.state)
@@ -185,10 +192,13 @@ fn add_planning(system: &mut System, driver: Driver, setup: &Setup, parts: &Part
         .hang_after(3 * deadline)
         .optional()
         .id();
+    if setup.start_waits {
+        system.configure(planner).controls(execute).controls(planner);
+    }
     if setup.fallback {
         let budget = FALLBACK_BUDGET.min(budget);
         system
-            .fallback(planner, "plan-fallback", PlanTrajectory::new(driver, setup, budget, None))
+            .fallback(planner, "plan-fallback", PlanTrajectory::new(driver, setup, budget, execute, None))
             .budget(budget)
             .optional();
     }

@@ -80,6 +80,9 @@ impl Settings {
         setup.fallback = !self.no_fallback;
         setup.assists = !(self.no_fallback && (plugins.is_own || self.planner_command.is_some()));
         setup.goal_first = self.goal_first;
+        setup.start_waits = !self.real_clock;
+        // Recorded traffic brakes for nobody.
+        setup.tuning.sensing.trusts_followers = self.reactive;
         if self.cost == CostFunction::Tr1 {
             setup.tuning = setup.tuning.for_tr1();
         }

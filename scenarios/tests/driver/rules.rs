@@ -8,7 +8,7 @@ use taktboard_scenarios::{
     Cause, CostFunction, Drive, Driven, End, Motion, Obstacle, ObstacleState, Plugins, Scenario, Settings,
     Simulator, SteppedDriver, Violations, commonroad,
 };
-use taktboard_world::{Interval, Lanelet, Phase, Point, Rectangle, RightOfWay, Signal};
+use taktboard_world::{Interval, Lanelet, Neighbour, Phase, Point, Rectangle, RightOfWay, Shape, Signal};
 
 /// The vehicle starts at x = 10 with 10 m/s, under a limit of 13.9 m/s. Its lanelet ends at x = 60, where
 /// the goal begins.
@@ -91,6 +91,55 @@ fn only_a_follower_that_will_not_brake_drives_it_over_a_red_light() {
     assert_eq!((chased.cause, chased.violations.red_light), (None, 1));
     let spared = drive(&scenario, Settings { reactive: true, ..Settings::default() });
     assert_eq!((spared.cause, spared.violations.red_light), (None, 0));
+}
+
+#[test]
+fn it_waits_at_a_red_light_beside_such_a_follower_where_there_is_room() {
+    let mut scenario = red_for(10.0, street(25.0));
+    let mut oncoming = Lanelet::around(7, &[Point::new(60.0, 3.5), Point::new(0.0, 3.5)], 3.5);
+    oncoming.left_neighbour = Some(Neighbour::new(scenario.road.lanelets[0].id, false));
+    scenario.road.lanelets.truncate(2);
+    scenario.road.lanelets[0].left_neighbour = Some(Neighbour::new(7, false));
+    scenario.road.lanelets.push(oncoming);
+    scenario.obstacles.push(car(Point::new(-10.0, 0.0), 0.0, 10.0));
+    for seed in 0..3 {
+        let driven = drive(&scenario, Settings { seed, ..Settings::default() });
+        assert_eq!(driven.violations.red_light, 0, "seed {seed}");
+        assert!(matches!(driven.trip.end, Some(End::Goal | End::Timeout)), "{:?}", driven.trip.end);
+    }
+}
+
+#[test]
+fn the_first_step_is_planned_too() {
+    // The nose is 5.5 m before the line. Stopping takes 4.6 m, and a step without braking another metre.
+    let mut scenario = red_for(5.0, street(12.0));
+    scenario.problems[0].start.position.x = 52.25;
+    let driven = drive(&scenario, Settings::default());
+    assert!(driven.trip.states[1].speed_mps < 9.5);
+    assert_eq!((driven.cause, driven.violations.red_light), (None, 0));
+}
+
+#[test]
+fn a_vehicle_that_is_early_slows_down_and_does_not_wait_at_its_goal() {
+    let mut scenario = street(16.0);
+    let area = Rectangle { centre: Point::new(70.0, 0.0), heading_rad: 0.0, length_m: 10.0, width_m: 3.0 };
+    let destination = &mut scenario.problems[0].mission.destinations[0];
+    (destination.area, destination.time_s) = (vec![Shape::Rectangle(area)], Some(Interval::new(15.0, 16.0)));
+    let driven = drive(&scenario, Settings { sensed: true, ..Settings::default() });
+    let entry = driven.trip.states.iter().find(|state| state.position.x > 65.0).unwrap();
+    assert_eq!(driven.cause, None);
+    assert!(entry.time_s > 12.0 && driven.trip.last().speed_mps > 1.0, "{entry:?}");
+}
+
+#[test]
+fn it_leaves_braking_to_a_follower_that_reacts() {
+    let mut scenario = red_for(10.0, street(15.0));
+    scenario.problems[0].start.position.x = 54.0;
+    scenario.problems[0].start.speed_mps = 0.0;
+    scenario.obstacles.push(car(Point::new(10.0, 0.0), 0.0, 13.0));
+    let driven = drive(&scenario, Settings { reactive: true, ..Settings::default() });
+    assert_eq!((driven.cause, driven.violations), (None, Violations::default()));
+    assert!(driven.trip.states.iter().all(|state| state.position.y.abs() < 0.3));
 }
 
 #[test]

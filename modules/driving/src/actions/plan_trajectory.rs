@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use taktboard::{Context, Failure, Module, Outcome, Saved};
-use taktboard_world::{Input, VehicleState};
+use taktboard::{Context, Failure, Module, ModuleId, Outcome, Saved};
+use taktboard_world::{Command, Input, VehicleState};
 
 use super::duties;
 use crate::plan_library::Action;
@@ -19,6 +19,7 @@ pub(crate) struct PlanTrajectory {
     driver: Driver,
     setup: Setup,
     budget: Duration,
+    execute: ModuleId,
     /// `None` in the fallback module.
     planner: Option<Box<dyn Planner>>,
     cheap: SamplingPlanner,
@@ -26,11 +27,18 @@ pub(crate) struct PlanTrajectory {
 }
 
 impl PlanTrajectory {
-    pub fn new(driver: Driver, setup: &Setup, budget: Duration, planner: Option<Box<dyn Planner>>) -> Self {
+    pub fn new(
+        driver: Driver,
+        setup: &Setup,
+        budget: Duration,
+        execute: ModuleId,
+        planner: Option<Box<dyn Planner>>,
+    ) -> Self {
         Self {
             driver,
             setup: setup.clone(),
             budget,
+            execute,
             planner,
             cheap: SamplingPlanner::cheap(),
             spare: Trajectory::default(),
@@ -40,16 +48,22 @@ impl PlanTrajectory {
 
 impl Module for PlanTrajectory {
     fn activate(&mut self, cx: &mut Context) -> Outcome {
-        let Self { driver, setup, budget, planner, cheap, spare } = self;
+        let Self { driver, setup, budget, execute, planner, cheap, spare } = self;
         if let Some(pace) = cx.read(driver.pace) {
             setup.tuning.style.gap_s = pace.gap_s;
         }
-        let Some(request) = request(driver, setup, *budget, cx) else { return Ok(()) };
-        let planned_s = request.start.time_s - setup.lead_s(*budget);
+        // The last quarter of the first period is left for the command that follows.
+        let at_once = setup.start_waits
+            && planner.is_some()
+            && Duration::from_nanos(cx.now().as_nanos()) + *budget < setup.period * 3 / 4;
+        let lead_s = if at_once { 0.0 } else { setup.lead_s(*budget) };
+        let Some(request) = request(driver, setup, lead_s, cx) else { return Ok(()) };
+        let planned_s = request.start.time_s - lead_s;
         let answered = |previous: &Trajectory| {
             previous.planned_s == planned_s
                 && previous.whole_road == request.whole_road
                 && previous.basis == Some(request.route.basis)
+                && !(at_once && previous.may_improve())
         };
         if request.previous.is_some_and(answered) {
             return Ok(());
@@ -69,6 +83,7 @@ impl Module for PlanTrajectory {
             }
         }
         let collision = examine(&request, spare).filter(|_| setup.assists);
+        let mut may_improve = false;
         cx.write_in_place(driver.trajectory, Trajectory::default, |trajectory| {
             trajectory.clear();
             if let Some(previous) =
@@ -86,7 +101,15 @@ impl Module for PlanTrajectory {
             trajectory.serial = request.previous.map_or(1, |previous| previous.serial + 1);
             (trajectory.planned_s, trajectory.whole_road) = (planned_s, request.whole_road);
             trajectory.basis = Some(request.route.basis);
+            may_improve = trajectory.may_improve();
         });
+        if at_once {
+            cx.request(*execute);
+            // A hard start gets all the cycles that fit into its period.
+            if may_improve {
+                cx.request(cx.id());
+            }
+        }
         Ok(())
     }
 
@@ -105,7 +128,7 @@ impl Module for PlanTrajectory {
 fn request<'a, 'b: 'a>(
     driver: &Driver,
     setup: &'a Setup,
-    budget: Duration,
+    lead_s: f64,
     cx: &mut Context<'b>,
 ) -> Option<Request<'a>> {
     let whole_road = duties(driver, cx).find_map(|action| match action {
@@ -115,18 +138,15 @@ fn request<'a, 'b: 'a>(
     let (road_index, pace, state) =
         (cx.read(driver.road_index)?, cx.read(driver.pace)?, cx.read(driver.state)?);
     let route = cx.read(driver.route).filter(|route| route.basis.road_version == road_index.road_version)?;
-    let input = cx.read(driver.command).map_or(Input::default(), |command| command.input);
-    let lead_s = setup.lead_s(budget);
-    let to_rest_mps2 = -state.speed_mps.max(0.0) / lead_s;
-    let input = Input { acceleration_mps2: input.acceleration_mps2.max(to_rest_mps2), ..input };
-    let input = Input {
+    let command = cx.read(driver.command).filter(|_| lead_s > 0.0);
+    let input = command.map_or(Input::default(), |Command { input, .. }| Input {
+        acceleration_mps2: input.acceleration_mps2.max(-state.speed_mps.max(0.0) / lead_s),
         steering_rate_radps: input.steering_rate_radps * (setup.control_s() / lead_s).min(1.0),
-        ..input
-    };
+    });
     Some(Request {
         vehicle: &setup.vehicle,
         step_s: setup.step_s,
-        start: setup.vehicle.step(state, input, lead_s),
+        start: if lead_s > 0.0 { setup.vehicle.step(state, input, lead_s) } else { *state },
         acceleration_mps2: input.acceleration_mps2,
         goal_first: setup.goal_first,
         road: cx.read(driver.road)?,
@@ -218,13 +238,16 @@ fn still_beats(request: &Request, previous: &Trajectory, new: &Trajectory) -> bo
     let Request { vehicle, prediction, tuning, start, mission, .. } = request;
     let allowed =
         previous.basis == Some(request.route.basis) && (request.whole_road || !previous.crosses_over);
-    let lost_its_way = new.falls_short || previous.punctual && !new.punctual;
-    if !lost_its_way || previous.falls_short || !allowed {
+    let lost_its_way = !previous.falls_short && (new.falls_short || previous.punctual && !new.punctual);
+    let spares_red = new.runs_red && !previous.runs_red && !previous.unsafe_to_drive;
+    let needless_red = previous.runs_red && !new.runs_red && !new.unsafe_to_drive;
+    if !(lost_its_way || spares_red) || needless_red || !allowed {
         return false;
     }
     let rest = previous.states_from(start.time_s);
     let arrival = rest.iter().position(|state| mission.is_met_by(state));
-    let lasts = new.unsafe_to_drive && previous.end_s() - start.time_s >= tuning.refresh.reserve_s;
+    let lasts =
+        (new.unsafe_to_drive || spares_red) && previous.end_s() - start.time_s >= tuning.refresh.reserve_s;
     let on_it = previous.state(previous.place_at_time(start.time_s)).position.distance(start.position)
         <= tuning.reflex.on_time_m / 2.0;
     let is_clear = |state: &VehicleState| {

@@ -27,10 +27,9 @@ fn decide(tracking: &Tracking, slower: &Slower, gap_s: f64) -> Option<Slowing> {
     // A trajectory that is timed to its destination has weighed the gap already.
     let timed =
         tracker.trajectory.punctual || tracker.trajectory.falls_short && !tracker.trajectory.unsafe_to_drive;
-    if !tracker.setup.assists
-        || field.pass.is_some()
-        || timed && !slower.unforeseen && field.cap_mps.is_none()
-    {
+    // With the goal first, a cap also ends as soon as there is such a trajectory again.
+    let is_weighed = timed && !slower.unforeseen && (field.cap_mps.is_none() || tracker.setup.goal_first);
+    if !tracker.setup.assists || field.pass.is_some() || is_weighed {
         return None;
     }
     let surplus_m = slower.gap_m - style.standstill_gap_m - gap_s * slower.speed_mps;

@@ -159,7 +159,11 @@ fn blocked_s(outlook: &Outlook, situation: &Situation, before: Option<&Situation
     // To be late is no reason to pass a queue.
     let queues = trajectory.queues && !trajectory.unsafe_to_drive;
     let falls_short = trajectory.falls_short && !queues && situation.overtaken != Some(trajectory.serial);
-    let blocked = trajectory.crosses_over || falls_short && !can_wait || outlook.lane_is_blocked();
+    // Beside the lane there may be room to wait at a light.
+    let blocked = trajectory.crosses_over
+        || trajectory.runs_red
+        || falls_short && !can_wait
+        || outlook.lane_is_blocked();
     let recent = |blocked_s: &f64| state.time_s - blocked_s < adaptation.clear_s;
     match field.pass {
         Some(_) => None,

@@ -27,8 +27,10 @@ const MAX_RISK: f32 = CRASH / 6.0;
 pub(super) const MAX_NEARNESS: f32 = 2.0;
 /// The least gap is kept to a guess for this long. Later there is time to guess again.
 const BINDING_GUESS_S: f32 = 2.0;
-/// A leader is close within this many vehicle lengths.
-pub(super) const CLOSE_LENGTHS: f32 = 5.5;
+/// A leader is seen within this many vehicle lengths beyond the gap that is wanted.
+const CLOSE_LENGTHS: f32 = 5.5;
+/// For closeness, an object is ahead if its centre is within this many vehicle widths to the side.
+const AHEAD_WIDTHS: f32 = 1.75;
 
 /// In a lenient search, any contact counts as at least this deep.
 pub(super) const GRAZE_WIDTHS: f32 = 0.05;
@@ -123,6 +125,7 @@ impl<F: Floats> Marks<F> {
             arrival: (arrival < FAR).then_some(arrival as usize),
             missed: one.only(self.missed).values()[lane] > 0.0,
             lawless: self.fines.values()[lane] > 0.0,
+            runs_red: false,
         }
     }
 }
@@ -182,7 +185,7 @@ impl<'a, F: Floats> Scorer<'a, F> {
             heading: Pair { x: load!(targets.heading[0]), y: load!(targets.heading[1]) },
             alignment: [load!(targets.alignment[0]), load!(targets.alignment[1])],
             toll: load!(targets.toll),
-            cruise_mps: load!(targets.cruise_mps),
+            cruise_mps: load!(targets.cruise_mps).least(load!(targets.timely_mps)),
             road_end: load!(guides.end),
             step_s: inputs.request.step_s as f32,
             spacing_m: inputs.request.road_index.spacing_m as f32,
@@ -339,6 +342,43 @@ impl<'a, F: Floats> Scorer<'a, F> {
         Surroundings { risk, overlap_m, gap_m, leader_mps, headway_m }
     }
 
+    /// From 1 to 0 as the nearest object ahead along the guide is further, whichever way it heads. The cost
+    /// of closeness is the eighth power of this, which is near to an exponential decay.
+    #[inline(always)]
+    pub fn closeness(
+        &self,
+        motion: &Motion<F>,
+        (rails, place, offset_m): (&Rails<F>, F, F),
+        step: usize,
+        nearby: &[u32],
+    ) -> F {
+        if self.costs.closeness == 0.0 {
+            return self.zero;
+        }
+        let Request { prediction, start, tuning, .. } = self.inputs.request;
+        let centre = motion.rear.moved(motion.forward, self.zero.all(self.to_centre_m));
+        let sight_m = motion.speed_mps.abs() * tuning.style.gap_s as f32
+            + 2.0 * (1.0 + CLOSE_LENGTHS) * self.half_length_m;
+        let (step, mut least_m) = (prediction.step_at(start.time_s) + step, self.zero.all(FAR));
+        for &index in nearby {
+            let Some(presence) = prediction.courses()[index as usize].at(step) else { continue };
+            let position = self.splat(presence.body.centre - self.inputs.origin);
+            let to = position.minus(centre);
+            let distance_m = to.dot(to).sqrt();
+            let nearer = motion.forward.dot(to).over(0.0) & distance_m.below(least_m.least(sight_m));
+            if F::any(nearer) {
+                let there = rails.at(place + (distance_m + self.to_centre_m) * (1.0 / self.spacing_m));
+                let from = position.minus(there.position);
+                let in_line = (there.forward.cross(from) - offset_m)
+                    .abs()
+                    .under(2.0 * AHEAD_WIDTHS * self.half_width_m)
+                    & there.forward.dot(from).abs().under(2.0 * self.half_length_m);
+                least_m = F::select(nearer & in_line, distance_m, least_m);
+            }
+        }
+        (least_m * (-1.0 / self.costs.close_m) + 1.0).at_least(0.0)
+    }
+
     /// The cost rate that stands in for a collision in a lenient search. Walls count by distance, or it
     /// would pay to rush through them.
     #[inline(always)]
@@ -446,7 +486,7 @@ impl<'a, F: Floats> Scorer<'a, F> {
         motion: &Motion<F>,
         input: &Inputs<F>,
         (here, time_s): (&Lookup<F>, f32),
-        (fit, gap_m): (&Fit<F>, F),
+        (fit, closeness): (&Fit<F>, F),
         arrived: F::Mask,
     ) -> F {
         let Request { tuning, vehicle, step_s, .. } = self.inputs.request;
@@ -456,8 +496,6 @@ impl<'a, F: Floats> Scorer<'a, F> {
         let (effort, offset) =
             (input.acceleration_mps2.abs(), fit.offset_m.abs() * (1.0 / self.half_width_m));
         let jerk = (input.acceleration_mps2 - motion.acceleration_mps2) * per(style.gentle_mps2 * step_s);
-        let closeness =
-            (gap_m.at_least(0.0) * (-0.5 / (CLOSE_LENGTHS * self.half_length_m)) + 1.0).at_least(0.0);
         let ride = (speed - wanted_mps).squared() * F::select(speed.below(wanted_mps), dawdling, hurrying)
             + (effort * per(style.gentle_mps2)).squared() * costs.acceleration
             + jerk.squared() * costs.jerk
@@ -465,7 +503,7 @@ impl<'a, F: Floats> Scorer<'a, F> {
             + (input.steer_rad * per(vehicle.max_steering_rate_radps * step_s)).squared() * costs.steering
             + offset * costs.offset
             + offset.squared() * costs.drift
-            + closeness.squared().squared() * costs.closeness;
+            + closeness.squared().squared().squared() * costs.closeness;
         F::select(arrived, ride * costs.afterwards, ride)
             + ((speed - here.limit_mps).at_least(0.0) * (10.0 * self.per_cruise())).at_most(3.0).squared()
                 * costs.speeding

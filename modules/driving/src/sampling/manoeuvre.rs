@@ -189,6 +189,22 @@ impl Generator<'_> {
         self.homing(new, when, place).filter(|_| self.random.chance(0.8)).unwrap_or(new)
     }
 
+    /// Waits at a closed line beside its lane, out of the way of a follower that does not stop.
+    pub fn aside(&mut self) -> Manoeuvre {
+        let guide = self.random.below(self.guides.len());
+        let side = if self.random.chance(0.7) { 1.0 } else { -1.0 };
+        let offset_m = side * self.random.between(1.1, 2.6) * self.width_m();
+        let speed_mps = self.targets[guide].cruise_mps * self.random.between(0.2, 1.2);
+        let rate_mps2 = self.rate();
+        Manoeuvre {
+            offsets_m: [offset_m, offset_m, 0.0],
+            offset_changes_s: [0.0, self.random.between(0.3, 1.2) * self.horizon_s],
+            look_s: self.random.between(0.2, 1.0),
+            heed_mps2: self.rate(),
+            ..self.steady(guide, speed_mps, rate_mps2.into())
+        }
+    }
+
     /// `parent` with one change or a few.
     pub fn varied(&mut self, parent: &Manoeuvre) -> Manoeuvre {
         let mut child = *parent;

@@ -8,6 +8,7 @@ mod effort;
 mod guide;
 mod lanes;
 mod least_squares;
+mod lights;
 mod manoeuvre;
 mod refine;
 mod repair;
@@ -183,6 +184,7 @@ impl SamplingPlanner {
             let rear = lure.position - Point::unit(lure.heading_rad) * request.vehicle.rear_axle_to_centre_m;
             (((lure.time_s - request.start.time_s) / request.step_s + 0.5) as usize, rear - origin)
         });
+        let lights = lights::gather(request, &guides);
         let (samples, courses) = (&self.samples, &self.courses);
         let inputs = RolloutInputs {
             request,
@@ -192,6 +194,7 @@ impl SamplingPlanner {
             guides: &guides,
             targets: &targets,
             courses,
+            lights: &lights,
             // Manoeuvres change their acceleration at once, which smoothing mends.
             costs: Costs { jerk: 0.0, ..request.tuning.costs },
             lenient: false,
@@ -334,6 +337,7 @@ fn write_out(
     }
     trajectory.falls_short = falls_short(score);
     trajectory.unsafe_to_drive = score.crashed && score.arrival.is_none();
+    trajectory.runs_red = score.runs_red;
     trajectory.punctual = inputs.targets[manoeuvre.guide].due && !trajectory.falls_short;
 }
 

@@ -30,6 +30,9 @@ pub(super) fn refine(search: &mut Search, generator: &mut Generator, rounds: u32
         let troubled = is_troubled(inputs, &score);
         good_rounds += u32::from(!troubled);
         let mut round = bred(generator, &best, if troubled { ROUND / 2 } else { ROUND - MAX_WIDTH });
+        if score.runs_red {
+            round[ROUND / 4..3 * ROUND / 4].fill_with(|| generator.aside());
+        }
         let turns = if score.crashed { 1 } else { LENIENT_TURNS - 1 };
         for _ in (0..turns).take_while(|_| falls_short(&score) && affords_round()) {
             let mut lenient =

@@ -6,6 +6,7 @@ use super::control::{Controls, Law, Motion};
 use super::cost::{self, Marks, Scorer};
 use super::guide::{Guide, Sample};
 use super::lanes::{Floats, Pair};
+use super::lights::Light;
 use super::rules::Rules;
 use super::target::Target;
 use crate::Request;
@@ -32,6 +33,7 @@ pub(super) struct RolloutInputs<'a> {
     pub targets: &'a [Target],
     /// The courses that the vehicle could come near, as positions in the prediction.
     pub courses: &'a [u32],
+    pub lights: &'a [Light<'a>],
     pub costs: Costs,
     /// Whether rollouts go on through walls and objects, and pay for the depth.
     pub lenient: bool,
@@ -57,6 +59,8 @@ pub(super) struct Score {
     pub missed: bool,
     /// Whether it breaks a rule that outranks the destination.
     pub lawless: bool,
+    /// Whether that rule is a red light. Only the exact check tells.
+    pub runs_red: bool,
 }
 
 /// Laws that drive a batch's first steps in place of its manoeuvres.
@@ -177,8 +181,9 @@ pub(super) fn roll<F: Floats>(
             None => controls.decide(&motion, &rails, at, controls.heed(&motion, at, &around, &rules)),
         };
         let input = controls.limit(&motion, wanted, rules.mending_mps2(&motion, breaches));
+        let closeness = scorer.closeness(&motion, (&rails, place, fit.offset_m), step, nearby);
         let discomfort =
-            scorer.discomfort(&motion, &input, (&here, time_s), (&fit, around.gap_m), marks.arrived());
+            scorer.discomfort(&motion, &input, (&here, time_s), (&fit, closeness), marks.arrived());
         let next = controls.advance(&motion, &input);
         let next_place = place + here.forward.dot(next.rear.minus(motion.rear)) * per_m;
         let (places, ahead) = ([place, next_place], (breaches, around.headway_m));

@@ -46,6 +46,7 @@ pub(super) struct Rules<F: Floats> {
     red_light: f32,
     breach: f32,
     brink: f32,
+    max_fines: f32,
 }
 
 impl<F: Floats> Rules<F> {
@@ -80,6 +81,7 @@ impl<F: Floats> Rules<F> {
             red_light: inputs.costs.red_light,
             breach: inputs.costs.breach,
             brink: inputs.costs.brink,
+            max_fines: MAX_FINES - inputs.costs.running_red,
         }
     }
 
@@ -168,7 +170,7 @@ impl<F: Floats> Rules<F> {
             self.inherited[rule] = self.inherited[rule] & breach;
         }
         let fine = fine * F::select(arrived, zero.all(AFTERMATH_SHARE * self.breach), zero.all(self.breach));
-        let fine = fine.least(zero.all(MAX_FINES) - self.fines);
+        let fine = fine.least(zero.all(self.max_fines) - self.fines);
         self.fines = self.fines + fine;
         let (depth, _) = self.gap_depth(motion.speed_mps, headway_m);
         cost + fine + depth.at_most(1.0).squared() * (self.brink * self.step_s)

@@ -7,6 +7,7 @@ use super::MAX_STEPS;
 use super::cost::{GRAZE_WIDTHS, crash_cost};
 use super::guide::{Guide, Sample};
 use super::lanes::{Floats, Wide};
+use super::lights;
 use super::refine::LURE_S;
 use super::rollout::{Feedback, MAX_WIDTH, RolloutInputs, Score, TraceStep, roll};
 use super::walk::is_lawless;
@@ -125,8 +126,11 @@ impl<'a> Search<'a> {
         let excused =
             request.goal_first || self.best.is_some_and(|(_, best)| best.crashed && best.arrival.is_none());
         let steps = steps.take(arrival.map_or(usize::MAX, |arrival| arrival + 2));
-        (on_its_side && (excused || !is_lawless(inputs, guide, steps, &mut self.scratch.nearby)))
-            .then_some(guide)
+        let mut lawful = || {
+            !lights::are_run(inputs, steps.clone())
+                && !is_lawless(inputs, guide, steps.clone(), &mut self.scratch.nearby)
+        };
+        (on_its_side && (excused || lawful())).then_some(guide)
     }
 
     /// Makes a repaired trajectory the best, if it is permitted.
@@ -137,7 +141,15 @@ impl<'a> Search<'a> {
         self.scratch.best_steps.clear();
         self.scratch.best_steps.extend(steps);
         let steps = self.scratch.best_steps.len() - 1;
-        let score = Score { cost: 0.0, steps, crashed: false, arrival, missed: false, lawless: false };
+        let score = Score {
+            cost: 0.0,
+            steps,
+            crashed: false,
+            arrival,
+            missed: false,
+            lawless: false,
+            runs_red: false,
+        };
         (self.best, self.repaired) = (Some((Manoeuvre { guide, ..like.unwrap_or_default() }, score)), true);
     }
 
@@ -210,6 +222,10 @@ impl<'a> Search<'a> {
             let cost =
                 score.cost + (crash_cost(self.inputs, index, step(index)[4], arrival) - charged).max(0.0);
             score = Score { cost, steps: index, crashed: true, arrival, ..score };
+        }
+        if lights::are_run(self.inputs, (0..=score.arrival.unwrap_or(score.steps)).map(step)) {
+            let cost = score.cost + self.inputs.costs.running_red;
+            score = Score { cost, lawless: true, runs_red: true, ..score };
         }
         score
     }

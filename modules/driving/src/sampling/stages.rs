@@ -80,7 +80,8 @@ fn smooth_best(search: &mut Search, generator: &Generator, smoother: &mut Smooth
     let will_do = |(_, smooth): &(_, Score)| match search.repaired {
         true => !is_troubled(inputs, smooth) && !smooth.crashed,
         false => {
-            smooth.cost < rough.cost + tuning.costs.roughness && (falls_short(&rough) || !falls_short(smooth))
+            let loses_goal = falls_short(smooth) && !falls_short(&rough);
+            smooth.cost + if loses_goal { tuning.costs.miss } else { -tuning.costs.roughness } < rough.cost
         }
     };
     if let Some((tail, score)) = smoother.best.filter(will_do) {

@@ -40,12 +40,7 @@ impl Stop {
 
     /// Adds this line for each of a light's red phases within the horizon.
     pub fn at_red(self, request: &Request, signal: &Signal, steps: usize, stops: &mut Stops) {
-        // Two steps' times that differ by a rounding error may lie on either side of a change.
-        let is_red = |step: usize| {
-            let time_s = request.start.time_s + step as f64 * request.step_s;
-            [-1e-3, 1e-3].iter().any(|error| signal.is_red(time_s + error * request.step_s))
-        };
-        self.close(request, (0..=steps).map(is_red), stops);
+        self.close(request, (0..=steps).map(|step| is_red(request, signal, step)), stops);
     }
 
     /// Adds this line for each spell in which entering would hinder the traffic through `conflicts`.
@@ -78,6 +73,12 @@ impl Stop {
             stops.push(Self { closed_s, ..self }).ok();
         }
     }
+}
+
+/// Two steps' times that differ by a rounding error may lie on either side of a change.
+pub(super) fn is_red(request: &Request, signal: &Signal, step: usize) -> bool {
+    let time_s = request.start.time_s + step as f64 * request.step_s;
+    [-1e-3, 1e-3].iter().any(|error| signal.is_red(time_s + error * request.step_s))
 }
 
 /// The first and the last of the `steps` after `first` in which an object covers a conflict.

@@ -14,6 +14,8 @@ const INSET_MPS: f64 = 0.1;
 const INSET_RAD: f64 = 0.01;
 /// A late vehicle drives this much faster than the average that it needs, because bends will slow it.
 const HASTE: f64 = 1.4;
+/// An early vehicle spreads the rest of its way over at least this long.
+const MIN_PACING_S: f32 = 1.0;
 /// The cost of each vehicle length by which a guide's way is longer than the shortest.
 const DETOUR_COST: f64 = 1.0;
 
@@ -43,6 +45,8 @@ pub(super) struct Target {
     /// What it costs to take this guide at all.
     pub toll: f32,
     pub cruise_mps: f32,
+    /// Any faster, and the vehicle would have to wait in the area for the window to open.
+    pub timely_mps: f32,
 }
 
 /// How long rollouts last: to the last window that closes soon enough, and a little beyond.
@@ -83,6 +87,7 @@ impl Target {
             due: false,
             toll: 0.0,
             cruise_mps: request.cruise_speed_mps as f32,
+            timely_mps: FAR,
         };
         let open = |destination: &&Destination| {
             destination.time_s.is_none_or(|window| window.end + Destination::TIME_TOLERANCE_S >= start_s)
@@ -95,6 +100,7 @@ impl Target {
             target.require(request, destination, horizon_s);
             target.place(request, gate, origin);
             target.pace(request, destination, guide.to_go_m, horizon_s);
+            target.avoid_waiting(request, horizon_s);
             if !target.due {
                 target.toll = (DETOUR_COST * (guide.to_go_m - shortest_m) / length_m) as f32;
             }
@@ -148,6 +154,17 @@ impl Target {
             self.centre = [(inner.centre.x - origin.x) as f32, (inner.centre.y - origin.y) as f32];
             self.forward = [inner.forward.x as f32, inner.forward.y as f32];
             self.half_size_m = [inset(inner.half_length_m), inset(inner.half_width_m)];
+        }
+    }
+
+    /// Aims to be in the middle of the area as the window opens. A vehicle that waits there stands in the way
+    /// of others, and can make room for them only by leaving it.
+    fn avoid_waiting(&mut self, request: &Request, horizon_s: f64) {
+        if request.tuning.search.paces && (0.0..horizon_s as f32).contains(&self.window_s[0]) {
+            let middle_m = self.sample * request.road_index.spacing_m as f32
+                - request.vehicle.rear_axle_to_centre_m as f32;
+            self.timely_mps =
+                (middle_m.max(0.0) / self.window_s[0].max(MIN_PACING_S)).max(self.speeds_mps[0]);
         }
     }
 

@@ -1,6 +1,6 @@
 //! A Gauss-Newton model of a rollout's costs. What is all or nothing there is a barrier here.
 
-use crate::sampling::cost::{CLOSE_LENGTHS, Fit, MAX_NEARNESS, MISS_SPEED_S, Scorer};
+use crate::sampling::cost::{Fit, MAX_NEARNESS, MISS_SPEED_S, Scorer};
 use crate::sampling::guide::FAR;
 use crate::sampling::lanes::Pair;
 use crate::sampling::riccati::{
@@ -131,7 +131,7 @@ impl<'a> Model<'a> {
 
     fn ride(
         &self,
-        Moment { motion, next, here, around, time_s, step, .. }: &Moment,
+        Moment { motion, next, here, places, nearby, time_s, step, .. }: &Moment,
         fit: &Fit<f32>,
         sum: &mut Quadratic,
     ) {
@@ -169,12 +169,12 @@ impl<'a> Model<'a> {
             fit.offset_m,
             Self::towards(here.forward.left(), motion.forward, self.to_centre_m),
         );
-        let close_m = CLOSE_LENGTHS * request.vehicle.length_m as f32;
-        if around.gap_m < close_m {
-            let closeness = 1.0 - around.gap_m.max(0.0) / close_m;
-            let slope = 2.0 * closeness / close_m;
+        let closeness = self.scorer.closeness(motion, (&self.rails, places[0], fit.offset_m), *step, nearby);
+        if closeness > 0.0 {
+            let cube = closeness * closeness * closeness;
+            let slope = 4.0 * cube / costs.close_m;
             let slopes = [(X, slope * motion.forward.x), (Y, slope * motion.forward.y)];
-            add(sum, share * costs.closeness, closeness * closeness, slopes);
+            add(sum, share * costs.closeness, cube * closeness, slopes);
         }
     }
 
