@@ -60,7 +60,7 @@ impl Dispatcher {
     #[inline(always)]
     pub fn next_due(&mut self, now: Time) -> Option<ModuleId> {
         let module = self.control.next_due(now)?;
-        if !self.recent.iter().any(|&other| other == module) {
+        if !self.recent.contains(&module) {
             let _ = self.recent.push(module);
         }
         Some(module)
